@@ -1,0 +1,166 @@
+"""Private, atomic and locked access to files, on every platform."""
+
+from __future__ import annotations
+
+import _thread
+import errno
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from gitmem.errors import StoreError
+
+_BINARY = getattr(os, "O_BINARY", 0)
+_umask_lock = _thread.allocate_lock()
+_umask_users = 0
+_umask_before = 0
+
+
+@contextmanager
+def private() -> Iterator[None]:
+    """Make files that libgit2, tantivy, SQLite and git create readable by their owner alone."""
+    global _umask_users, _umask_before
+    with _umask_lock:
+        if not _umask_users:
+            _umask_before = os.umask(0o077)
+        _umask_users += 1
+    try:
+        yield
+    finally:
+        with _umask_lock:
+            _umask_users -= 1
+            if not _umask_users:
+                os.umask(_umask_before)
+
+
+def make_dirs(path: str) -> None:
+    with private():
+        os.makedirs(path, 0o700, exist_ok=True)
+
+
+def write_new(path: str, data: bytes, *, durable: bool = True) -> None:
+    """Write a private file in place. Use `write` for one that others may be reading."""
+    with private():
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, 0o600)
+    with open(descriptor, "wb") as file:
+        file.write(data)
+        if durable:
+            file.flush()
+            os.fsync(descriptor)
+
+
+def write(path: str, data: bytes, *, durable: bool = True) -> None:
+    """Replace a file so that a reader or a crash sees the old bytes or the new ones."""
+    folder = os.path.dirname(path)
+    make_dirs(folder)
+    temporary = f"{path}.{os.getpid()}.{_thread.get_ident()}.tmp"
+    try:
+        write_new(temporary, data, durable=durable)
+        os.replace(temporary, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(temporary)
+        raise
+    if durable:
+        flush_folder(folder)
+
+
+def flush_folder(path: str) -> None:
+    # Windows and some network file systems cannot flush a folder.
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def read(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def read_json(path: str) -> dict[str, Any]:
+    """Read a JSON object that gitmem wrote; a missing or damaged one reads as empty."""
+    try:
+        value = json.loads(read(path) or b"{}")
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def write_json(path: str, value: dict[str, Any], *, durable: bool = True) -> None:
+    write(path, json.dumps(value, separators=(",", ":")).encode(), durable=durable)
+
+
+def remove_tree(path: str) -> None:
+    """Delete a folder, with git's read-only objects, which Windows will not unlink as they are."""
+    import shutil
+
+    if sys.platform == "win32":
+        for folder, _, names in os.walk(path):
+            for name in names:
+                os.chmod(os.path.join(folder, name), 0o600)
+    with suppress(FileNotFoundError):
+        shutil.rmtree(path)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+class Busy(StoreError):
+    """Another process kept a lock for longer than the caller would wait."""
+
+
+@contextmanager
+def lock(path: str, what: str, timeout: float = 120.0) -> Iterator[None]:
+    """Hold a lock that the system releases when its process dies, so none is ever stale."""
+    make_dirs(os.path.dirname(path))
+    with private():
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        deadline, pause = time.monotonic() + timeout, 0.001
+        while not _try_lock(descriptor):
+            if time.monotonic() >= deadline:
+                raise Busy(
+                    f"{what} is locked by another gitmem process",
+                    "wait for it to finish, or end it, and try again",
+                )
+            time.sleep(pause)
+            pause = min(pause * 1.5, 0.03)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def explain(error: OSError) -> StoreError:
+    """Say what a failed system call means for the person whose memory it is."""
+    where = f" ({error.filename})" if error.filename else ""
+    text = error.strerror or str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "No space left" in text:
+        return StoreError(f"the disk is full{where}", "free some space and try again")
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM) or "Permission denied" in text:
+        return StoreError(
+            f"gitmem may not write or read there: {text}{where}",
+            "check the folder's owner and permissions, or set GITMEM_HOME to another",
+        )
+    return StoreError(f"{text}{where}", "check that path, and that GITMEM_HOME names a folder")

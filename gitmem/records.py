@@ -1,0 +1,236 @@
+"""The values that `Memory` returns. Field names are the keys that `--json` prints."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+KINDS = (
+    "manual", "agent", "checkpoint", "dream", "distill",
+    "profile", "import", "rollback", "sync", "scrub",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One remembered thing: a list item, paragraph, table, quote, fence or front matter."""
+
+    id: str
+    text: str
+    type: str
+    section: tuple[str, ...]
+    file: str
+    line: int
+    scope: str
+    confidence: float | None = None
+    importance: float | None = None
+    pinned: bool = False
+    expires: str | None = None
+    conflict: bool = False
+    conflict_id: str | None = None
+    """The id that this entry and its rivals once shared."""
+    supersedes: str | None = None
+    source: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit(Entry):
+    """An entry that a search found."""
+
+    path: str
+    snippet: str
+    score: float
+    highlights: tuple[tuple[int, int], ...] = ()
+    """Start and end offsets of the matched words in `snippet`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """What happened to one entry: `added`, `changed`, `removed`, `moved` or `merged`."""
+
+    op: str
+    id: str
+    before: Entry | None
+    after: Entry | None
+    sources: tuple[Entry, ...] = ()
+    reason: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision:
+    """One commit. A merge of n entries counts as one changed and n - 1 removed."""
+
+    rev: str
+    scope: str
+    kind: str
+    time: str
+    machine: str
+    summary: str
+    added: int
+    changed: int
+    removed: int
+    author: str = ""
+    session: str | None = None
+    run: str | None = None
+    model: str | None = None
+    changes: tuple[Change, ...] | None = None
+    """Filled in by `show`, and by `log` on request."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diff:
+    """The changes between two states. `revision` is set when they are one revision's."""
+
+    changes: tuple[Change, ...]
+    old: str | None
+    new: str | None
+    files: tuple[str, ...] = ()
+    """Every file whose bytes differ, also where no entry does."""
+    revision: Revision | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blame:
+    """An entry and a revision that touched it; for a removal, the entry as it last was."""
+
+    entry: Entry
+    revision: Revision
+    change: Change | None = None
+    """Filled in when one entry's whole life was asked for."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What a write did. `rev` is None when nothing was committed, as in a dry run."""
+
+    rev: str | None
+    changes: tuple[Change, ...] = ()
+    kept: tuple[Entry, ...] = ()
+    """Entries left as they were, against the request."""
+    notes: tuple[str, ...] = ()
+    """Sentences for a person: why an entry was kept, or why there was nothing to do."""
+    target: Revision | None = None
+    """The revision that was rolled back or restored."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One run of a writer: `applied`, `unchanged`, `held`, `failed` or `cancelled`."""
+
+    status: str
+    run: str
+    rev: str | None
+    changes: tuple[Change, ...] = ()
+    kept: tuple[Entry, ...] = ()
+    notes: tuple[str, ...] = ()
+    dry_run: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skipped:
+    """A file that gitmem leaves alone, and why."""
+
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dropped:
+    """Fresh entries that the save of a stale copy removed, in the revision `rev`."""
+
+    rev: str
+    entries: tuple[Entry, ...]
+    command: str
+    """The rollback that returns them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remote:
+    """A git remote. `url` carries no credential; `project` is None for the personal one."""
+
+    url: str
+    all: bool = False
+    project: str | None = None
+    scopes: tuple[str, ...] = ()
+    """The scopes that it receives."""
+    excluded: tuple[str, ...] = ()
+    """The scopes that `sync.exclude` keeps from it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncState:
+    """Where a scope stands against its remote, as of the last contact."""
+
+    remote: str
+    ahead: int
+    behind: int
+    last_success: str | None = None
+    last_error: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncResult:
+    """One scope's sync: `unchanged`, `pulled`, `pushed`, `merged` or `failed`."""
+
+    scope: str
+    name: str
+    remote: str
+    status: str
+    rev: str | None = None
+    arrived: tuple[Change, ...] = ()
+    left: tuple[Change, ...] = ()
+    conflicts: int = 0
+    error: str | None = None
+    hint: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    """The state of one scope."""
+
+    scope: str
+    name: str
+    path: str
+    rev: str | None
+    entries: int
+    hand_edits: tuple[Change, ...] = ()
+    """Changes in the files that are not committed yet."""
+    conflicts: tuple[Entry, ...] = ()
+    dropped: tuple[Dropped, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    held: tuple[Run, ...] = ()
+    sync: SyncState | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Project:
+    """A project that has memory in this store."""
+
+    id: str
+    name: str
+    origin: str | None = None
+    paths: tuple[str, ...] = ()
+    current: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Upkeep:
+    """What `gc` did."""
+
+    packed: tuple[str, ...] = ()
+    pruned: tuple[str, ...] = ()
+    bytes_before: int = 0
+    bytes_after: int = 0
+
+
+def to_json(value: Any) -> Any:
+    """Turn records, and containers of them, into what `json.dumps` takes."""
+    if is_dataclass(value):
+        return {f.name: to_json(getattr(value, f.name)) for f in fields(value)}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    if isinstance(value, dict):
+        return {key: to_json(item) for key, item in value.items()}
+    return value
