@@ -1,0 +1,116 @@
+#!/usr/bin/env python3
+"""One-word developer commands. Each first brings .venv in line with requirements.lock.
+
+python3 dev.py demo     run the tour in a temporary store
+python3 dev.py test     run the tests; further arguments go to pytest
+python3 dev.py lint     check style, types, import direction and generated docs
+python3 dev.py docs     regenerate docs/commands.md
+python3 dev.py lock     regenerate requirements.lock; further arguments go to uv
+python3 dev.py bench    run the benchmarks in bench/, or those named
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+LOCK = ROOT / "requirements.lock"
+COMMANDS_PAGE = ROOT / "docs" / "commands.md"
+BENCHMARKS = ["startup"]
+
+
+def tool(name: str, environment: Path = VENV) -> Path:
+    if os.name == "nt":
+        return environment / "Scripts" / f"{name}.exe"
+    return environment / "bin" / name
+
+
+def run(*command: object) -> None:
+    if code := subprocess.call([str(part) for part in command], cwd=ROOT):
+        sys.exit(code)
+
+
+def prepare() -> None:
+    """Create or refresh .venv, unless it was made from these very files in this very folder."""
+    inputs = LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    wanted = hashlib.sha256(inputs).hexdigest()
+    stamp = VENV / "installed-from"
+    if tool("python").exists() and stamp.exists() and stamp.read_text() == wanted:
+        return
+    print("Installing the locked dependencies into .venv ...", file=sys.stderr)
+    if not (tool("python").exists() and tool("pip").exists()):
+        venv.create(VENV, with_pip=True, clear=True, symlinks=os.name != "nt")
+    install = [tool("python"), "-m", "pip", "install", "-q", "--disable-pip-version-check"]
+    run(*install, "--no-deps", "-r", LOCK)
+    run(*install, "--no-deps", "--no-build-isolation", "-e", ROOT)
+    stamp.write_text(wanted)
+
+
+def command_reference() -> bytes:
+    return subprocess.check_output([tool("python"), "-m", "gitmem._cli.reference"], cwd=ROOT)
+
+
+def demo(*args: str) -> None:
+    run(tool("python"), "-m", "gitmem", "demo", *args)
+
+
+def test(*args: str) -> None:
+    run(tool("python"), "-m", "pytest", "-q", "-n", "auto", *args)
+
+
+def lint() -> None:
+    run(tool("ruff"), "check", ".")
+    run(tool("ruff"), "format", "--check", ".")
+    run(tool("mypy"))
+    run(tool("lint-imports"), "--no-cache")
+    if COMMANDS_PAGE.read_bytes().replace(b"\r\n", b"\n") != command_reference():
+        sys.exit("error: docs/commands.md differs from the help\nhint: python3 dev.py docs")
+
+
+def docs() -> None:
+    COMMANDS_PAGE.write_bytes(command_reference())
+
+
+def lock(*args: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        uv = shutil.which("uv")
+        if uv is None:
+            venv.create(scratch, with_pip=True)
+            run(tool("python", Path(scratch)), "-m", "pip", "install", "-q", "uv")
+            uv = tool("uv", Path(scratch))
+        run(
+            *(uv, "pip", "compile", "pyproject.toml", "--extra", "dev", "--universal", "--quiet"),
+            *("--python-version", "3.11", "--custom-compile-command", "python3 dev.py lock"),
+            *("--output-file", LOCK.name, *args),
+        )
+
+
+def bench(*names: str) -> None:
+    for name in names or BENCHMARKS:
+        run(tool("python"), "-m", f"bench.{name}")
+
+
+def main() -> None:
+    tasks = {task.__name__: task for task in (demo, test, lint, docs, lock, bench)}
+    name, *args = sys.argv[1:] or [""]
+    if name not in tasks or (args and name in ("lint", "docs")):
+        print(__doc__, file=sys.stderr)
+        sys.exit(0 if name in ("-h", "--help") else 2)
+    if sys.version_info < (3, 11):  # noqa: UP036 - this script runs before anything checks
+        sys.exit("error: gitmem needs Python 3.11 or later\nhint: run dev.py with a newer Python")
+    if name != "lock":
+        prepare()
+    tasks[name](*args)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,142 @@
+"""Scratch machines, each with its own home, store, name and project folder.
+
+No test touches the real home: every test starts in an empty one.
+"""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass
+from unittest import mock
+
+import pytest
+from hypothesis import settings
+
+import gitmem
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+INHERITED = ("GIT_", "GITMEM_", "XDG_", "ANTHROPIC_", "CLAUDE", "SSH_")
+TERMINAL = ("NO_COLOR", "COLUMNS", "LINES", "PAGER", "LESS", "EDITOR", "VISUAL")
+
+
+@dataclass(frozen=True)
+class Result:
+    code: int
+    out: str
+    err: str
+
+
+class Machine:
+    """`home` is $HOME, `store` is $GITMEM_HOME, and commands run in `project`."""
+
+    def __init__(self, root, name):
+        self.name = name
+        self.home = root / name
+        self.store = self.home / ".gitmem"
+        self.project = self.home / "api"
+        self.project.mkdir(parents=True)
+        self.env = {
+            "HOME": str(self.home),
+            "USERPROFILE": str(self.home),
+            "GITMEM_HOME": str(self.store),
+            "GITMEM_MACHINE": name,
+        }
+
+    def memory(self, scope="project", **options):
+        """A `Memory` on this machine's store; the default scope is its project."""
+        if scope == "project":
+            options.setdefault("project", self.project)
+        return gitmem.Memory(scope, **{"home": self.store, "machine": self.name, **options})
+
+    @contextmanager
+    def active(self, cwd=None, env=None):
+        """Give this process the machine's environment and working directory."""
+        with mock.patch.dict(os.environ, {**self.env, **(env or {})}), chdir(cwd or self.project):
+            yield self
+
+    def run(self, *args, stdin=b"", cwd=None, env=None, code=0):
+        """Run the command line in this process. It must exit with `code`, unless that is None."""
+        from gitmem._cli.main import run
+
+        streams = {
+            name: io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="\n")
+            for name, data in (("stdin", _bytes(stdin)), ("stdout", b""), ("stderr", b""))
+        }
+        with self.active(cwd, env), mock.patch.multiple(sys, **streams):
+            status = run([str(arg) for arg in args])
+        out, err = (streams[name].detach().getvalue() for name in ("stdout", "stderr"))
+        return _checked(args, status, out, err, code)
+
+    def json(self, *args, **options):
+        """Run a command with --json, and return the value that it printed."""
+        return json.loads(self.run(*args, "--json", **options).out)
+
+    def start(self, *args, cwd=None, env=None, **options):
+        """Start a real process with piped streams, and return its `Popen`."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(
+            [sys.executable, "-m", "gitmem", *map(str, args)],
+            cwd=cwd or self.project,
+            env={**os.environ, **self.env, **(env or {})},
+            **{**pipes, **options},
+        )
+
+    def spawn(self, *args, stdin=b"", code=0, **options):
+        """Like `run`, as a real process."""
+        process = self.start(*args, **options)
+        out, err = process.communicate(_bytes(stdin))
+        return _checked(args, process.returncode, out, err, code)
+
+    def git(self, *args, cwd=None):
+        """Run plain git, by default in the project folder, and return its output."""
+        identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+        return subprocess.check_output(
+            ["git", *identity, *map(str, args)],
+            cwd=cwd or self.project,
+            env={**os.environ, **self.env},
+            encoding="utf-8",
+        )
+
+
+def _bytes(data):
+    return data.encode() if isinstance(data, str) else data
+
+
+def _checked(args, status, out, err, code):
+    result = Result(status, *((data or b"").decode("utf-8", "replace") for data in (out, err)))
+    assert code in (None, status), f"gitmem {args} exited {status}\n{result.out}{result.err}"
+    return result
+
+
+@pytest.fixture(autouse=True)
+def _empty_home(tmp_path_factory, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(INHERITED) or name in TERMINAL:
+            monkeypatch.delenv(name)
+    home = str(tmp_path_factory.mktemp("home"))
+    monkeypatch.setenv("HOME", home)
+    monkeypatch.setenv("USERPROFILE", home)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+
+@pytest.fixture
+def machines(tmp_path):
+    """`machines("desktop")` is the machine of that name, made on first use."""
+    made = {}
+
+    def get(name):
+        if name not in made:
+            made[name] = Machine(tmp_path, name)
+        return made[name]
+
+    return get
+
+
+@pytest.fixture
+def machine(machines):
+    return machines("laptop")
