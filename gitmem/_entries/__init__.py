@@ -1,0 +1,1 @@
+"""Entries as pure values: parse, edit, diff and merge. Nothing here touches a file."""

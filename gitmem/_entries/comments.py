@@ -1,0 +1,109 @@
+"""The HTML comment that holds an entry's metadata: finding, reading and writing it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+Meta = Mapping[str, str]
+"""Keys in lower case, with values as written. A flag, such as `pin`, has the value ""."""
+
+BREAK = "<!-- gitmem: break -->"
+"""On a line of its own, this ends whatever block is open above it."""
+
+_OPENER = r"!--[ \t]{0,9}(?:gitmem|cast)[ \t]{0,9}:"
+_COMMENT = re.compile(
+    rf"<{_OPENER}(?:((?:[^<\n]|<(?!!--)){{0,2000}}?)-->"
+    # One that lost its end still counts, if nothing but keys follows.
+    r"|((?:[ \t]*+(?:\w++=[^\s<]*+|pin\b)){0,40}+)[ \t\u2013\u2014>-]*+$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_OWN = re.compile(r" <!-- gitmem: ((?:[a-z]+(?:=[\w.,:/-]+)? )+)-->")
+_PAIR = re.compile(r"""([^\s=,;]++)(?:[ \t]*=[ \t]*("[^"]*"|'[^']*'|[^\s=]*+(?!=)|))?""")
+_CODE = re.compile(
+    r"^[ \t>]*+(`{3,}+(?=[^`\n]*+$)|~{3,}+).*?^[ \t>]*+\1|(?<!`)(`{1,3}+)[^`\n][^\n]{0,2000}?\2",
+    re.MULTILINE | re.DOTALL,
+)
+_FORGED = re.compile(rf"<(\\*{_OPENER})", re.IGNORECASE)
+_ESCAPED = re.compile(rf"<\\(\\*{_OPENER})", re.IGNORECASE)
+_ALIASES = {"confidence": "conf", "importance": "imp", "pinned": "pin", "source": "src"}
+_ORDER = ("id", "type", "conf", "imp", "expires", "supersedes", "pin", "src", "conflict")
+
+
+def escape(text: str) -> str:
+    """Disarm anything in a text that would be read as metadata. `unescape` undoes it."""
+    return _FORGED.sub(r"<\\\1", text)
+
+
+def unescape(text: str) -> str:
+    return _ESCAPED.sub(r"<\1", text) if "<\\" in text else text
+
+
+def is_comment(source: str) -> bool:
+    return bool(_COMMENT.fullmatch(source.strip())) and source.strip() != BREAK
+
+
+def split(source: str) -> tuple[str, dict[str, str]]:
+    """Take the metadata comments out of an entry's source, whose lines end with LF."""
+    first = source.find("<!--")
+    if first < 0:
+        return source, {}
+    if first > 1 and source[first - 2] > " " and (own := _OWN.fullmatch(source, first - 1)):
+        return source[: first - 1], _read(own[1])
+    found = list(_COMMENT.finditer(source))
+    if found and ("`" in source or "~~~" in source):
+        # A comment in code is an example, unless it ends the entry: that is where gitmem writes.
+        hidden = _CODE.sub(lambda code: "x" * len(code[0]), source)
+        end = len(source.rstrip())
+        found = [each for each in found if hidden[each.start()] == "<" or each.end() >= end]
+    meta: dict[str, str] = {}
+    text, position = "", 0
+    for comment in found:
+        for key, value in _read(comment[1] or comment[2] or "").items():
+            meta.setdefault(key, value)
+        text += source[position : comment.start()]
+        position = comment.end()
+        text = text.rstrip(" \t")
+        if not source[position:].partition("\n")[0].strip():
+            text = text.removesuffix("\n")
+        elif not text or text.endswith("\n"):
+            position += source[position] == " "
+    return text + source[position:], meta
+
+
+def _read(body: str) -> dict[str, str]:
+    meta: dict[str, str] = {}
+    for key, value in _PAIR.findall(body):
+        key = key.lower()
+        meta.setdefault(_ALIASES.get(key, key), value.rstrip(",;"))
+    return meta
+
+
+def write(meta: Meta) -> str:
+    keys = [key for key in _ORDER if key in meta] + [key for key in meta if key not in _ORDER]
+    pairs = (f"{key}={meta[key]}" if meta[key] else key for key in keys)
+    return f"<!-- gitmem: {' '.join(pairs)} -->"
+
+
+def value(meta: Meta, key: str) -> str | None:
+    return meta.get(key, "").strip("\"'") or None
+
+
+def flag(meta: Meta, key: str) -> bool:
+    return key in meta and (value(meta, key) or "").lower() not in ("false", "no", "0", "off")
+
+
+def share(meta: Meta, key: str) -> float | None:
+    """A number from 0 to 1, also with a decimal comma; anything else reads as not given."""
+    if key not in meta:
+        return None
+    try:
+        number = float((value(meta, key) or "").replace(",", "."))
+    except ValueError:
+        return None
+    return number if 0 <= number <= 1 else None
+
+
+def date(meta: Meta, key: str) -> str | None:
+    found = key in meta and re.match(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", value(meta, key) or "")
+    return f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}" if found else None

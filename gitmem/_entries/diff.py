@@ -1,0 +1,134 @@
+"""What changed between two trees, entry by entry."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from gitmem._entries import sequences
+from gitmem._entries.match import Matching, match
+from gitmem._entries.tree import Node, Tree, file_order
+from gitmem.records import Change
+
+
+class Operation(NamedTuple):
+    """A change as a commit's message records it. `sources` are ids in the parent."""
+
+    op: str
+    id: str
+    sources: tuple[str, ...] = ()
+    reason: str | None = None
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (self.id, *self.sources)
+
+
+class Delta(NamedTuple):
+    op: str
+    before: Node | None
+    after: Node | None
+    sources: tuple[Node, ...] = ()
+    reason: str | None = None
+
+    @property
+    def node(self) -> Node:
+        node = self.after or self.before
+        assert node
+        return node
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [node for node in (self.before, self.after, *self.sources) if node]
+
+    def operation(self) -> Operation:
+        sources = self.sources or ([self.before] if self.before else [])
+        earlier = tuple(node.id for node in sources if self.sources or node.id != self.node.id)
+        return Operation(self.op, self.node.id, earlier, self.reason)
+
+    def record(self, scope: str) -> Change:
+        return Change(
+            op=self.op,
+            id=self.node.id,
+            before=self.before.record(scope) if self.before else None,
+            after=self.after.record(scope) if self.after else None,
+            sources=tuple(node.record(scope) for node in self.sources),
+            reason=self.reason,
+        )
+
+
+def diff(old: Tree, new: Tree, recorded: Sequence[Operation] = ()) -> list[Delta]:
+    """The changes in reading order.
+
+    The trees alone say what changed. `recorded` operations, which may come from anywhere, only
+    say which entry became which and why; they can neither hide a change nor invent one.
+    """
+    links = {op.id: op.sources[0] for op in recorded if op.sources}
+    links |= {op.id: op.id for op in recorded if op.id in op.sources}
+    # An id that only one tree has cannot be the same entry as anything, if the record says so.
+    lone = [op.id for op in recorded if op.op in ("added", "removed")]
+    lone += [id for op in recorded if op.op == "merged" for id in op.sources]
+    apart = {id for id in lone if (id in old.by_id) != (id in new.by_id)}
+    found = match(old, new, links=links, apart=apart)
+    told = {op.id: op for op in recorded if op.op != "removed"}
+    reasons = {op.id: op.reason for op in recorded if op.op == "removed"}
+    gone = {node.id: node for node in old.entries if node not in found.new_of}
+    reordered = _reordered(found, new)
+    deltas = []
+    for node in new.entries:
+        before, op = found.old_of.get(node), told.get(node.id)
+        reason = op.reason if op else None
+        if before and op and op.op == "merged" and any(id in gone for id in op.sources):
+            sources = [before, *(gone.pop(id) for id in op.sources if id in gone)]
+            deltas.append(Delta("merged", before, node, tuple(sources), reason))
+        elif not before:
+            deltas.append(Delta("added", None, node, (), reason))
+        elif _content(before) != _content(node):
+            deltas.append(Delta("changed", before, node, (), reason))
+        elif node in reordered or _moved(found, before, node):
+            deltas.append(Delta("moved", before, node, (), reason))
+    deltas += [Delta("removed", node, None, (), reasons.get(id)) for id, node in gone.items()]
+    return sorted(deltas, key=lambda delta: _position(found, delta))
+
+
+def _content(node: Node) -> tuple[str, dict[str, str]]:
+    return node.block.text, {key: value for key, value in node.block.meta.items() if key != "id"}
+
+
+def _moved(found: Matching, before: Node, after: Node) -> bool:
+    if before.path != after.path or before.section[-1:] != after.section[-1:]:
+        return True
+    assert before.parent
+    return before.section != after.section and found.new_of.get(before.parent) is not after.parent
+
+
+def _reordered(found: Matching, new: Tree) -> set[Node]:
+    moved: set[Node] = set()
+    for parent in new.nodes:
+        if parent.children and (earlier := found.old_of.get(parent)):
+            stayed = [n for n in parent.children if n in found.old_of and n.block.kind == "entry"]
+            stayed = [node for node in stayed if found.old_of[node].parent is earlier]
+            was = sorted(stayed, key=lambda node: found.old_of[node].line)
+            if was != stayed:
+                moved.update(set(stayed) - sequences.unmoved(was, stayed).keys())
+    return moved
+
+
+def _position(found: Matching, delta: Delta) -> tuple[tuple[bool, str], int, int]:
+    if delta.after:
+        return file_order(delta.after.path), delta.after.line, 0
+    # A removed entry is listed under its old heading, if that is still there.
+    for container in delta.node.ancestors():
+        if now := found.new_of.get(container):
+            return file_order(now.path), now.line, delta.node.line
+    return file_order(delta.node.path), 0, delta.node.line
+
+
+def count(operations: Iterable[Operation]) -> tuple[int, int, int]:
+    """Added, changed and removed."""
+    added = changed = removed = 0
+    for operation in operations:
+        added += operation.op == "added"
+        changed += operation.op in ("changed", "moved", "merged")
+        removed += len(operation.sources) - 1 if operation.op == "merged" else operation.op == "removed"
+    return added, changed, removed

@@ -1,0 +1,89 @@
+"""A markdown file as a list of blocks. Parsing and then writing gives the same bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from gitmem._entries import blocks, comments, encoding, limits
+from gitmem._entries.blocks import Block
+from gitmem._entries.encoding import Format
+
+_BREAK = Block("other", "rule", "\n", comments.BREAK + "\n")
+
+
+class Document(NamedTuple):
+    data: bytes
+    blocks: Sequence[Block]
+    tail: str
+    format: Format
+
+
+EMPTY = Document(b"", (), "", Format())
+
+
+def parse(data: bytes) -> Document:
+    """Raises `Unreadable` for a binary file or one past a limit."""
+    if len(data) > limits.FILE_BYTES:
+        raise limits.file_too_large()
+    text, form = encoding.decode(data)
+    found, tail = blocks.read_all(text)
+    return Document(data, found, tail, form)
+
+
+def write(wanted: Sequence[Block], tail: str = "", form: Format = EMPTY.format) -> Document:
+    """Join blocks into a file that reads back as those blocks.
+
+    Blocks that were never neighbours can fuse: a paragraph joins the item above it, and a new
+    fence closes an old, unclosed one. Each remedy is tried only if the last was not enough.
+    """
+    wanted = [
+        blocks.entry(block.text, block.meta) if index and block.shape == "front" else block
+        for index, block in enumerate(wanted)
+    ]
+    for remedy in (list, _part_neighbours, _close_blocks, _part_all):
+        wanted = remedy(wanted)
+        document = parse(encoding.encode(_join(wanted) + tail, form))
+        if _reading(document.blocks) == _reading(wanted):
+            break
+    return document
+
+
+def _join(found: Sequence[Block]) -> str:
+    return "".join([block.gap + block.raw for block in found])
+
+
+def _reading(found: Sequence[Block]) -> list[tuple[str, str, str]]:
+    return [(block.kind, block.text, block.claim) for block in found]
+
+
+def _stay_apart(*neighbours: Block) -> bool:
+    return _reading(blocks.read_all(_join(neighbours))[0]) == _reading(neighbours)
+
+
+def _part_neighbours(wanted: Sequence[Block]) -> list[Block]:
+    parted = list(wanted[:1])
+    for above, block in pairwise(wanted):
+        if not _stay_apart(above._replace(gap=""), block):
+            block = block._replace(gap=block.gap or "\n")
+            if not _stay_apart(above._replace(gap=""), block):
+                parted.append(_BREAK)
+        parted.append(block)
+    return parted
+
+
+def _close_blocks(wanted: Sequence[Block]) -> list[Block]:
+    closers = f"{'`' * 99}\n{'~' * 99}\n--> ?> ]]> </pre></script></style></textarea>"
+    probe = blocks.entry(f"probe\n{closers}", {})._replace(gap="\n")
+    closed = [_BREAK._replace(gap="")] if wanted[0].raw.rstrip() in ("---", "+++") else []
+    for block, below in pairwise([*wanted, _BREAK]):
+        closed.append(block)
+        if block.shape in ("code", "html") and below.raw != _BREAK.raw:
+            if not _stay_apart(block, probe):
+                closed.append(_BREAK)
+    return closed
+
+
+def _part_all(wanted: Sequence[Block]) -> list[Block]:
+    return [each for block in wanted if block.raw != _BREAK.raw for each in (block, _BREAK)][:-1]

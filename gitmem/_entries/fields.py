@@ -1,0 +1,93 @@
+"""The three-way merge of one entry, field by field."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, TypeVar
+
+from gitmem._entries import blocks, ids, limits, sequences
+from gitmem._entries.blocks import Block
+from gitmem._entries.tree import Node
+
+Value = TypeVar("Value")
+
+
+class Verdict(NamedTuple):
+    blocks: list[Block]
+    note: str = ""
+    """`kept` or `left-deleted` if ours overruled theirs, `combined`, `survived` or `rivals`."""
+
+
+def pick(base: Value, ours: Value, theirs: Value) -> Value:
+    """The value that changed; ours if both did."""
+    return theirs if ours == base else ours
+
+
+def merge_entry(base: Node | None, ours: Node | None, theirs: Node | None, prefer: bool) -> Verdict:
+    if ours and theirs:
+        return _merge_both(base, ours, theirs, prefer)
+    left = ours or theirs
+    if not left or not base:
+        return Verdict([left.block] if left else [])
+    if not prefer:
+        return Verdict([left.block], "survived") if _reworded(base, left) else Verdict([])
+    if _reworded(base, left) or _labels(left.block) != _labels(base.block):
+        return Verdict([left.block], "kept") if ours else Verdict([], "left-deleted")
+    return Verdict([])
+
+
+def _reworded(base: Node, side: Node) -> bool:
+    return base.block.text.split() != side.block.text.split()
+
+
+def _labels(block: Block) -> dict[str, str]:
+    return {key: value for key, value in block.meta.items() if key != "id"}
+
+
+def _merge_both(base: Node | None, ours: Node, theirs: Node, prefer: bool) -> Verdict:
+    mine, yours = ours.block, theirs.block
+    if mine.raw == yours.raw or (base and yours.raw == base.block.raw):
+        return Verdict([mine])
+    if base and mine.raw == base.block.raw:
+        return Verdict([yours])
+    before = base.block.meta if base else {}
+    picked = {
+        key: pick(before.get(key), mine.meta.get(key), yours.meta.get(key))
+        for key in {**mine.meta, **yours.meta}
+    }
+    meta = {key: value for key, value in picked.items() if value is not None}
+    if meta:
+        meta.setdefault("id", ours.id)
+    text, note = _merge_text(base, ours, theirs)
+    if text is None and prefer:
+        return Verdict([mine], "kept")
+    if text is None:
+        original = meta.get("conflict") or (base or ours).id
+        pair = [rival(side, meta, original) for side in (mine, yours)]
+        return Verdict(sorted(pair, key=lambda block: block.claim), "rivals")
+    for side in (mine, yours):
+        if side.text == text and side.meta == meta:
+            return Verdict([side], note)
+    return Verdict([blocks.entry(text, meta, yours if yours.text == text else mine)], note)
+
+
+def _merge_text(base: Node | None, ours: Node, theirs: Node) -> tuple[str | None, str]:
+    mine, yours = ours.block.text, theirs.block.text
+    if not base:
+        # An id is the hash of the text at birth, so a side that still has that text is the base.
+        if ids.of_text(yours) in (ours.block.claim, ids.of_text(mine)):
+            return mine, ""
+        return (yours if ids.of_text(mine) == theirs.block.claim else None), ""
+    before = base.block.text
+    if before in (mine, yours) or mine == yours:
+        return pick(before, mine, yours), ""
+    if not _reworded(base, theirs) or mine.split() == yours.split():
+        return mine, ""
+    if not _reworded(base, ours):
+        return yours, ""
+    text = sequences.merge_lines(before, mine, yours)
+    return (text if text and limits.fits_entry(text) else None), "combined"
+
+
+def rival(block: Block, meta: dict[str, str], original: str) -> Block:
+    flagged = {**meta, "id": ids.derive(original, ids.normalise(block.text)), "conflict": original}
+    return blocks.entry(block.text, flagged, block)

@@ -1,0 +1,84 @@
+"""Three-way merges of sequences: the order of siblings, and the lines of a long entry."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item", bound=Hashable)
+
+
+def unmoved(base: Sequence[Item], side: Sequence[Item]) -> dict[Item, int]:
+    """The most items that kept their order, each with its index in `base`."""
+    index = {item: position for position, item in enumerate(base)}
+    ends: list[int] = []
+    previous: dict[int, int] = {}
+    for position in (index[item] for item in side if item in index):
+        length = bisect_left(ends, position)
+        previous[position] = ends[length - 1] if length else -1
+        ends[length : length + 1] = [position]
+    kept, position = {}, ends[-1] if ends else -1
+    while position >= 0:
+        kept[base[position]] = position
+        position = previous[position]
+    return kept
+
+
+def merge_order(base: Sequence[Item], first: Sequence[Item], second: Sequence[Item]) -> list[Item]:
+    """Order every item of the three. What a side added or moved follows what it follows there.
+
+    Where both put items at one spot, those of `first` lead; where both moved one, `second` wins.
+    """
+    runs: list[defaultdict[int, list[Item]]] = [defaultdict(list), defaultdict(list)]
+    spot: dict[Item, int] = {}
+    for side, placed in zip((first, second), runs, strict=True):
+        kept, anchor = unmoved(base, side), -1
+        for item in side:
+            if item in kept:
+                anchor = kept[item]
+            else:
+                placed[anchor].append(item)
+                spot[item] = anchor
+    order: list[Item] = []
+    for anchor in range(-1, len(base)):
+        if anchor >= 0 and base[anchor] not in spot:
+            order.append(base[anchor])
+        if anchor in runs[0] or anchor in runs[1]:
+            one, other = ([i for i in placed[anchor] if spot[i] == anchor] for placed in runs)
+            shared = unmoved(one, other)
+            if shared:
+                order += merge_order([item for item in one if item in shared], one, other)
+            else:
+                order += one + other
+    return order
+
+
+def merge_lines(base: str, first: str, second: str) -> str | None:
+    """Combine changes to different lines. None if both sides changed the same line."""
+    from difflib import SequenceMatcher
+
+    lines = base.split("\n")
+    hunks: list[tuple[int, int, list[str]]] = []
+    for side in (first.split("\n"), second.split("\n")):
+        for tag, start, end, low, high in SequenceMatcher(None, lines, side).get_opcodes():
+            if tag == "equal":
+                continue
+            if end - start == high - low:
+                hunks += [(start + n, start + n + 1, [side[low + n]]) for n in range(end - start)]
+            else:
+                hunks.append((start, end, side[low:high]))
+    merged: list[str] = []
+    position, last = 0, None
+    for hunk in sorted(hunks):
+        start, end, new = hunk
+        if hunk == last:
+            continue
+        if start < position:
+            return None
+        if last and last[:2] == (start, end):
+            new = [line for line in new if line not in last[2] or not line.strip()]
+        merged += lines[position:start] + new
+        position, last = end, hunk
+    return "\n".join(merged + lines[position:]).strip() or None

@@ -1,0 +1,48 @@
+"""How alike two texts are, and which of many are worth comparing."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+# Scripts written without spaces, and Hangul with its particles, count letter by letter.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]|[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]+")
+_FEW = 40
+_CLUES = 8
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(text.casefold())) or frozenset(text.split())
+
+
+def score(first: frozenset[str], second: frozenset[str]) -> float:
+    """From 0 to 1. A text that only grew or shrank scores well, however much it did."""
+    shared = len(first & second)
+    if not shared:
+        return 0.0
+    shorter = min(len(first), len(second))
+    alike = 2 * shared / (len(first) + len(second))
+    return max(alike, 0.6) if shared == shorter >= 3 else alike
+
+
+def candidates(
+    old: Sequence[frozenset[str]], new: Sequence[frozenset[str]]
+) -> Iterator[tuple[int, int]]:
+    """Pairs of indexes that share a rare word: all that could be alike, in linear time."""
+    holders: defaultdict[str, list[int]] = defaultdict(list)
+    for index, text in enumerate(old):
+        for word in text:
+            holders[word].append(index)
+    for index, text in enumerate(new):
+        clues = sorted((len(holders[word]), word) for word in text if word in holders)
+        found: set[int] = set()
+        for count, word in clues[:_CLUES]:
+            if count <= _FEW:
+                found.update(holders[word])
+        if not found and clues:
+            # Every word is common, so try those at about the same height in the list.
+            middle = index * len(old) // len(new)
+            found.update(range(max(0, middle - _FEW // 2), min(len(old), middle + _FEW // 2)))
+        for other in found:
+            yield other, index

@@ -1,0 +1,181 @@
+"""Where a markdown file's top-level blocks begin and end."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from gitmem._entries import limits
+from gitmem._entries.comments import BREAK
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
+
+    Rule = Callable[[StateBlock, int, int, bool], bool]
+
+Span = tuple[str, int, int]
+"""A block's shape, its first line, and the line after its last one that is not blank."""
+
+_SHAPES = {
+    "list_item_open": "item", "paragraph_open": "paragraph", "heading_open": "heading",
+    "table_open": "table", "blockquote_open": "quote", "fence": "code", "code_block": "code",
+    "html_block": "html", "hr": "rule",
+}  # fmt: skip
+_LINES = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
+_PLAIN_HEADING = re.compile(r"#{1,6} ")
+_PLAIN_ITEM = re.compile(r"- (?![-\s])")
+_DEEP = re.compile(r"(?:[ \t>*+.)\d-]){48}")
+_FENCE = re.compile(r"`{3,}|~{3,}")
+_RAW_HTML = re.compile(r"<(?:(script|pre|style|textarea)(?=\s|>|$)|(\?)|(!\[CDATA\[)|![A-Za-z])", re.I)
+
+
+def split_lines(text: str) -> list[str]:
+    """Split at LF, CRLF and CR only, as CommonMark does and `str.splitlines` does not."""
+    return _LINES.findall(text)
+
+
+def is_blank(line: str) -> bool:
+    return not line.strip(" \t\r\n")
+
+
+def find(lines: list[str]) -> Iterator[Span]:
+    start = _front_matter(lines)
+    if start:
+        yield "front", 0, start
+    for stop in [n for n, line in enumerate(lines) if line.startswith(BREAK)] + [len(lines)]:
+        if stop < start or (stop < len(lines) and lines[stop].rstrip() != BREAK):
+            continue
+        part = lines[start:stop]
+        spans = plain(part)
+        for shape, first, end in by_markdown_it(part) if spans is None else spans:
+            yield shape, start + first, start + end
+        if stop < len(lines):
+            yield "rule", stop, stop + 1
+        start = stop + 1
+
+
+def _front_matter(lines: list[str]) -> int:
+    fence = lines[0].rstrip() if len(lines) > 2 and not is_blank(lines[1]) else ""
+    if fence in ("---", "+++"):
+        for number in range(1, min(len(lines), 500)):
+            if lines[number].rstrip() in (fence, "..."):
+                return number + 1
+            if lines[number].startswith(BREAK):
+                break
+    return 0
+
+
+def plain(lines: list[str]) -> list[Span] | None:
+    """Read a file of `#` headings and `-` items alone, as gitmem writes them; else return None.
+
+    It gives what markdown-it would, at a twentieth of the cost and without importing it.
+    """
+    spans: list[Span] = []
+    for number, line in enumerate(lines):
+        if _DEEP.match(line):
+            return None
+        if _PLAIN_ITEM.match(line):
+            spans.append(("item", number, number + 1))
+        elif is_blank(line):
+            continue
+        elif line.startswith("  ") and spans and spans[-1][0] == "item":
+            spans[-1] = "item", spans[-1][1], number + 1
+        elif _PLAIN_HEADING.match(line):
+            spans.append(("heading", number, number + 1))
+        else:
+            return None
+        # A line of dashes and pipes makes a table of the line above, whatever that begins with.
+        if "|" in line and not line.strip(" \t\r\n|:-"):
+            return None
+    return spans
+
+
+def by_markdown_it(lines: list[str]) -> list[Span]:
+    tokens: list[Any] = _TopLevel()
+    source = "".join(line.rstrip("\r\n") + "\n" for line in lines)
+    _parser().block.parse(source, _parser(), {}, tokens)
+    starts = [(_SHAPES[token.type], token.map[0]) for token in tokens]
+    spans = []
+    # A block runs to the next one, so that no line can fall between two.
+    for (shape, first), end in zip(starts, [n for _, n in starts[1:]] + [len(lines)], strict=False):
+        while end > first + 1 and is_blank(lines[end - 1]):
+            end -= 1
+        spans.append((shape, first, end))
+    return spans
+
+
+class _TopLevel(list[Any]):
+    """Keeps the tokens that open a top-level block, and refuses nesting past the limit."""
+
+    depth = 0
+
+    def append(self, token: Any) -> None:
+        if token.type.startswith(("list_item", "blockquote")):
+            self.depth += token.nesting
+            if self.depth > limits.NESTING:
+                raise limits.Unreadable(
+                    "it is nested deeper than the limit of 100 levels", "flatten the list or quote"
+                )
+        if token.type in _SHAPES and token.level == (token.type == "list_item_open"):
+            super().append(token)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt, rules_block
+
+    parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.NESTING + 10})
+    # A link definition is then a paragraph, and so an entry like any other text.
+    parser.enable("table").disable("reference")
+    ends = ["paragraph", "reference", "blockquote"]
+    parser.block.ruler.at("fence", _bounded(rules_block.fence, _fence_closes), {"alt": [*ends, "list"]})
+    parser.block.ruler.at("html_block", _bounded(rules_block.html_block, _html_closes), {"alt": ends})
+    return parser
+
+
+def _bounded(rule: Rule, closes: Callable[[StateBlock, int], bool]) -> Rule:
+    """Stop a block that nothing closes at its first blank line, not at the end of the file."""
+
+    def bounded(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+        if silent or state.level or not rule(state, start, end, True):
+            return rule(state, start, end, silent)
+        if not closes(state, state.bMarks[start] + state.tShift[start]):
+            stop = start + 1
+            while stop < end and not state.isEmpty(stop):
+                line = state.src[state.bMarks[stop] : state.eMarks[stop]]
+                if rule.__name__ != "fence" and line.startswith(("- ", "* ", "+ ", "#")):
+                    break
+                stop += 1
+            end = stop
+        return rule(state, start, end, False)
+
+    return bounded
+
+
+def _follows(state: StateBlock, pattern: str, position: int) -> bool:
+    # What was not found once is not looked for again, which keeps the parse linear.
+    if pattern not in state.env and re.compile(pattern, re.M | re.I).search(state.src, position):
+        return True
+    state.env[pattern] = None
+    return False
+
+
+def _fence_closes(state: StateBlock, position: int) -> bool:
+    fence = _FENCE.match(state.src, position)
+    assert fence
+    return _follows(state, rf"^ {{0,3}}{fence[0]}+[ \t]*$", fence.end())
+
+
+def _html_closes(state: StateBlock, position: int) -> bool:
+    if state.src.startswith("<!--", position):
+        # The end of a later comment, such as an entry's stamp, is not this one's.
+        following = state.src.find("<!--", position + 4)
+        return state.src.find("-->", position + 2, following if following > 0 else None) > 0
+    raw = _RAW_HTML.match(state.src, position)
+    if not raw:
+        return True
+    closer = f"</{raw[1].lower()}>" if raw[1] else r"\?>" if raw[2] else r"\]\]>" if raw[3] else ">"
+    return _follows(state, closer, position)
