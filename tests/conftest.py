@@ -67,6 +67,7 @@ class Machine:
             name: io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="\n")
             for name, data in (("stdin", _bytes(stdin)), ("stdout", b""), ("stderr", b""))
         }
+        env = {"GITMEM_DEBUG": "1", **(env or {})}  # a bug fails the test with its traceback
         with self.active(cwd, env), mock.patch.multiple(sys, **streams):
             status = run([str(arg) for arg in args])
         out, err = (streams[name].detach().getvalue() for name in ("stdout", "stderr"))

@@ -1,0 +1,7 @@
+"""The command line: it parses a call, asks `Memory`, and presents the answer.
+
+A command is a plain function in `commands/`, listed in `catalog`. Its signature declares its
+arguments (`params`) and its docstring is its help. `quick` parses well-formed calls from those
+declarations; `app` builds the typer program from the same ones, for help, completion and errors.
+`views/` turn records into lines, and `terminal` alone writes them.
+"""

@@ -1,0 +1,78 @@
+"""What every command is given: the flags they all share, and the `Memory` those flags pick."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Annotated
+
+from gitmem import Memory
+from gitmem._cli import completion, terminal
+from gitmem._cli.params import Param
+from gitmem._cli.text import Line
+from gitmem.errors import GitmemError
+
+
+class WrongCall(GitmemError):
+    """The command line itself is malformed; the exit code is 2."""
+
+
+class Call:
+    def __init__(
+        self,
+        use_global: Annotated[bool, Param("-g --global", "Act on global memory.")] = False,
+        session: Annotated[str | None, Param("--session ID", "Act on a session's memory.")] = None,
+        project: Annotated[
+            str | None,
+            Param("--project PATH_OR_ID", "Act on another project's memory.", completion.projects),
+        ] = None,
+        json: Annotated[bool, Param("--json", "Print one JSON value.")] = False,
+        quiet: bool = False,
+    ) -> None:
+        self.project = project
+        self.json = json
+        self._quiet = quiet
+        self._scope = "project"
+        given = []
+        if use_global:
+            self._scope = "global"
+            given.append(["--global"])
+        if session is not None:
+            self._scope = f"session:{session}"
+            given.append(["--session", session])
+        if project is not None:
+            given.append(["--project", project])
+        if len(given) > 1:
+            names = " and ".join(flag[0] for flag in given)
+            raise WrongCall(f"{names} each pick a scope", "give only one of them")
+        self.scope_flag = given[0] if given else []
+        if "" in self.scope_flag:
+            # An unset shell variable must not quietly mean the current project.
+            raise WrongCall(f"{self.scope_flag[0]} is empty", "give it a value, or leave it out")
+
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory(
+            self._scope,
+            project=self.project,
+            on_warning=(lambda _: None) if self._quiet else terminal.warn,
+            on_progress=terminal.progress,
+        )
+
+    def command(self, *words: str) -> str:
+        """A command to suggest, which acts on the same scope as this call."""
+        import shlex
+
+        return shlex.join(["gitmem", *words, *self.scope_flag])
+
+    def answer(
+        self, value: object, lines: Iterable[Line], *, empty: str = "", page: bool = False
+    ) -> None:
+        """Print `value` under --json, and otherwise `lines`.
+
+        `empty` stands in for no lines. It goes to stderr, so that a pipe receives nothing.
+        """
+        if self.json:
+            terminal.show_json(value)
+        elif shown := list(lines):
+            terminal.show(shown, page=page)
+        elif empty:
+            terminal.note(empty)

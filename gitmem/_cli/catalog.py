@@ -1,0 +1,73 @@
+"""Every command, by topic. A command's module is imported only when it is needed."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+TOPICS = {
+    "Entries": {
+        "add": "entries.add",
+        "edit": "entries.edit",
+        "forget": "entries.forget",
+        "list": "entries.list_entries",
+        "search": "search.search",
+    },
+    "Files": {
+        "path": "files.path",
+        "status": "files.status",
+        "reconcile": "files.reconcile",
+        "import": "files.import_notes",
+    },
+    "History": {
+        "log": "history.log",
+        "diff": "history.diff",
+        "show": "history.show",
+        "blame": "history.blame",
+        "rollback": "undo.rollback",
+        "restore": "undo.restore",
+    },
+    "Sync": {
+        "remote add": "sync.remote_add",
+        "remote list": "sync.remote_list",
+        "remote remove": "sync.remote_remove",
+        "sync": "sync.sync",
+        "conflicts": "conflicts.conflicts",
+        "resolve": "conflicts.resolve",
+    },
+    "Writers": {
+        "dream": "dream.dream",
+    },
+    "Upkeep": {
+        "config get": "config.get",
+        "config set": "config.set_value",
+        "config unset": "config.unset",
+        "config list": "config.list_values",
+        "project list": "upkeep.project_list",
+        "project link": "upkeep.project_link",
+        "gc": "upkeep.gc",
+        "demo": "demo.demo",
+    },
+}
+COMMANDS = {name: target for topic in TOPICS.values() for name, target in topic.items()}
+
+GROUPS = {
+    "remote": """Choose where memory is synced to.
+
+    gitmem remote add git@example.com:me/memory.git --all""",
+    "config": """Read and change settings.
+
+    gitmem config set search.score_floor 0.3""",
+    "project": """List projects, or join two that are one.
+
+    gitmem project list""",
+}
+
+STORE_WIDE = ("config", "gc", "demo")
+"""Commands that no scope flag affects. They accept the flags, but their help omits them."""
+
+
+def load(name: str) -> Callable[..., int | None]:
+    """The function behind a command. It returns an exit code, or None for success."""
+    module, _, function = COMMANDS[name].partition(".")
+    commands = import_module(f"gitmem._cli.commands.{module}")
+    command: Callable[..., int | None] = getattr(commands, function)
+    return command

@@ -1,0 +1,1 @@
+"""The commands, by topic. Each docstring is the help; its indented lines are the examples."""

@@ -1,0 +1,105 @@
+"""Commands that read history."""
+
+from typing import Annotated
+
+from gitmem._cli import completion, terminal
+from gitmem._cli.call import Call
+from gitmem._cli.params import Param
+from gitmem._cli.views import history as view
+
+
+def log(
+    call: Call,
+    limit: Annotated[int | None, Param("-n --limit N", "At most N revisions.", minimum=0)] = None,
+    kind: Annotated[
+        str | None, Param("--kind K", "Only this kind, such as dream.", completion.kinds)
+    ] = None,
+    since: Annotated[str | None, Param("--since TIME", "Only from this time on.")] = None,
+    entry: Annotated[
+        str | None, Param("--entry ID", "Only what touched this entry.", completion.changed_ids)
+    ] = None,
+    all_scopes: Annotated[bool, Param("--all", "Across every scope.")] = False,
+    empty: Annotated[bool, Param("--empty", "Also runs that changed nothing.")] = False,
+    changes: Annotated[bool, Param("-p --patch", "Show each revision's changes.")] = False,
+) -> None:
+    """Show history, newest first.
+
+    Each line gives the revision, its time, kind and machine, how many entries it added (+),
+    changed (~) and removed (-), and a summary.
+
+        gitmem log -n 5
+        gitmem log --kind dream --since yesterday -p
+    """
+    memory = call.memory
+    revisions = memory.log(
+        limit=limit,
+        kind=kind,
+        since=since,
+        entry=entry,
+        all_scopes=all_scopes,
+        empty=empty,
+        changes=changes,
+    )
+    lines = view.log(revisions, memory.scope_name if all_scopes else None, with_changes=changes)
+    nothing = "No such revisions." if kind or since or entry else "No history yet."
+    call.answer(revisions, lines, empty=nothing, page=True)
+
+
+def diff(
+    call: Call,
+    old: Annotated[
+        str | None, Param("REV", "A revision; the latest by default.", completion.revisions)
+    ] = None,
+    new: Annotated[
+        str | None, Param("REV2", "Compare REV with this one.", completion.revisions)
+    ] = None,
+    raw: Annotated[bool, Param("--raw", "Print a git patch; with --json, as a string.")] = False,
+) -> None:
+    """Show what changed, entry by entry.
+
+    With one revision, what that revision changed; with two, the difference between them. An
+    entry is added (+), removed (-), changed (~), moved (>) or merged from several (&).
+
+        gitmem diff dream
+        gitmem diff yesterday HEAD
+        gitmem diff HEAD~2 --raw
+    """
+    if not raw:
+        compared = call.memory.diff(old, new)
+        lines = view.diff(compared, call.command)
+        call.answer(compared.changes, lines, empty="No changes.", page=True)
+    elif call.json:
+        terminal.show_json(call.memory.patch(old, new).decode("utf-8", "replace"))
+    else:
+        patch = call.memory.patch(old, new)
+        terminal.show_exact(patch, view.patch(patch))
+
+
+def show(
+    call: Call,
+    rev: Annotated[str, Param("REV", "The revision.", completion.revisions)] = "HEAD",
+) -> None:
+    """Show one revision: who made it, its changes and their reasons.
+
+    A kind, such as `dream`, names its latest revision, and `dream~1` the one before.
+
+        gitmem show dream~1
+    """
+    revision = call.memory.show(rev)
+    call.answer(revision, view.show(revision, call.command), page=True)
+
+
+def blame(
+    call: Call,
+    id: Annotated[str | None, Param("ID", "An entry to follow.", completion.changed_ids)] = None,
+) -> None:
+    """Show who last changed each entry.
+
+    With an ID, show that entry's whole life, newest first, even if it has been removed.
+
+        gitmem blame
+        gitmem blame 77b0d4aa
+    """
+    items = call.memory.blame(id)
+    lines = view.blame(items) if id is None else view.life(items)
+    call.answer(items, lines, empty=f"No entries in {call.memory.name}.", page=True)

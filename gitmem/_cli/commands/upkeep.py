@@ -1,0 +1,65 @@
+"""Commands that look after the store as a whole."""
+
+from typing import Annotated
+
+from gitmem._cli import completion
+from gitmem._cli.call import Call
+from gitmem._cli.params import DryRun, Param
+from gitmem._cli.text import Line, count, table
+from gitmem._cli.views.outcomes import outcome
+
+
+def project_list(call: Call) -> None:
+    """List the projects that have memory here.
+
+    A star marks the current one.
+
+        gitmem project list
+    """
+    projects = call.memory.projects()
+    rows = (
+        [
+            ("green", "*" if project.current else ""),
+            ("yellow", project.id),
+            ("bold", project.name),
+            ("dim", project.origin or ", ".join(project.paths)),
+        ]
+        for project in projects
+    )
+    call.answer(projects, table(rows), empty="No project has memory yet.", page=True)
+
+
+def project_link(
+    call: Call,
+    id: Annotated[str, Param("ID", "The project whose memory to use.", completion.projects)],
+) -> None:
+    """Make this directory use another project's memory.
+
+    Use it when a project moved or changed its origin and gitmem could not tell.
+
+        gitmem project link 4f2a91c0
+    """
+    result = call.memory.link(id)
+    done = f"Linked to {id}"
+    call.answer(result, outcome(result, call.command, done=done, nothing=f"{done}.", brief=True))
+
+
+def gc(call: Call, dry_run: DryRun = False) -> None:
+    """Pack history, and delete old session scopes.
+
+    Global and project memory keep all of their history.
+
+        gitmem gc --dry-run
+    """
+    upkeep = call.memory.gc(dry_run=dry_run)
+    packed, pruned = count(len(upkeep.packed), "scope"), count(len(upkeep.pruned), "old session")
+    if dry_run:
+        summary = f"Would pack {packed} and delete {pruned}."
+    else:
+        sizes = f"{_size(upkeep.bytes_before)} before, {_size(upkeep.bytes_after)} now"
+        summary = f"Packed {packed} and deleted {pruned}: {sizes}."
+    call.answer(upkeep, [Line(summary), *(Line(f"  {scope}") for scope in upkeep.pruned)])
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} KB"

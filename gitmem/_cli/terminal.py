@@ -1,0 +1,167 @@
+"""The process's streams: all reading, printing, colour, paging and prompting."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TextIO
+
+from gitmem._cli.text import Line, safe_json, split_lines
+from gitmem.records import to_json
+
+_progress_shown = False
+
+
+def prepare() -> None:
+    """Make every stream usable, even one that is closed or cannot encode all of Unicode."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 - open until exit
+        elif mode == "w" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def interactive() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def show(lines: Iterable[Line], *, page: bool = False) -> None:
+    progress("")
+    rows = _render(lines, sys.stdout)
+    text = "".join(row + "\n" for row in rows)
+    size = _size(sys.stdout)
+    if not (page and size and len(rows) >= size.lines and _page(text)):
+        sys.stdout.write(text)
+        sys.stdout.flush()
+
+
+def show_json(value: object) -> None:
+    progress("")
+    utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    indent = 2 if sys.stdout.isatty() else None
+    text = json.dumps(to_json(value), ensure_ascii=not utf8, indent=indent)
+    sys.stdout.write(safe_json(text) + "\n")
+
+
+def show_exact(data: bytes, lines: Iterable[Line]) -> None:
+    """A program that reads the output gets `data` unaltered; a terminal gets `lines`."""
+    if sys.stdout.isatty():
+        show(lines, page=True)
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+
+
+def note(message: str) -> None:
+    _tell("", "", message)
+
+
+def warn(message: str) -> None:
+    _tell("yellow", "warning: ", message)
+
+
+def error(message: str, hint: str = "") -> None:
+    _tell("red", "error: ", message)
+    if hint:
+        _tell("cyan", "hint: ", hint)
+
+
+def progress(message: str) -> None:
+    """Show one line that the next output replaces. An empty message clears it."""
+    global _progress_shown
+    if (message or _progress_shown) and _understands_escapes(sys.stderr):
+        (row,) = _render([Line(("dim", message), clip=True)], sys.stderr)
+        sys.stderr.write(f"\r\x1b[K{row}")
+        sys.stderr.flush()
+        _progress_shown = bool(message)
+
+
+def confirm(question: str) -> bool:
+    sys.stderr.write(f"{Line(question).render()[0]} [y/N] ")
+    sys.stderr.flush()
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def read_text(argument: str) -> str:
+    """The text that an argument gives: itself, or all of stdin for `-`."""
+    if argument != "-":
+        return repair(argument)
+    if sys.stdin.isatty():
+        note(f"Type the text, then press {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'}.")
+    return decode(sys.stdin.buffer.read())
+
+
+def repair(argument: str) -> str:
+    """Decode an argument that the shell did not pass as UTF-8."""
+    try:
+        argument.encode()
+    except UnicodeEncodeError:
+        return decode(os.fsencode(argument))
+    return argument
+
+
+def decode(data: bytes) -> str:
+    """Read text as shells and editors write it: UTF-8, UTF-16 with a mark, or Windows-1252."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        text = data.decode("utf-16", "replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").rstrip("\n")
+
+
+def _tell(style: str, label: str, message: str) -> None:
+    first, *rest = split_lines(message)
+    lines = [Line((style, label), first), *(Line(" " * len(label), row) for row in rest)]
+    # With stderr gone there is nobody to tell, and the exit code still says how it went.
+    with suppress(OSError):
+        progress("")
+        sys.stderr.write("".join(row + "\n" for row in _render(lines, sys.stderr)))
+        sys.stderr.flush()
+
+
+def _render(lines: Iterable[Line], stream: TextIO) -> list[str]:
+    colour = _understands_escapes(stream) and not os.environ.get("NO_COLOR")
+    size = _size(stream)
+    return [row for line in lines for row in line.render(colour, size.columns if size else None)]
+
+
+def _understands_escapes(stream: TextIO) -> bool:
+    if not stream.isatty() or os.environ.get("TERM") == "dumb":
+        return False
+    # The old Windows console prints escapes as they are; its successors announce themselves.
+    return os.name != "nt" or any(map(os.environ.get, ("WT_SESSION", "TERM", "TERM_PROGRAM")))
+
+
+def _size(stream: TextIO) -> os.terminal_size | None:
+    try:
+        size = os.get_terminal_size(stream.fileno())
+    except (OSError, ValueError):
+        return None
+    return size if size.columns and size.lines else None
+
+
+def _page(text: str) -> bool:
+    """Show text in the user's pager. False if there is none that runs."""
+    import shutil
+    import subprocess
+
+    default = "less" if shutil.which("less") else ""
+    pager = os.environ.get("GITMEM_PAGER", os.environ.get("PAGER", default))
+    if not pager.strip() or not _understands_escapes(sys.stdout):
+        return False
+    environment = {**os.environ, "LESS": f"{os.environ.get('LESS', '-FX')} -R"}
+    process = subprocess.Popen(pager, shell=True, stdin=subprocess.PIPE, env=environment)
+    assert process.stdin
+    with suppress(OSError, KeyboardInterrupt), process.stdin:
+        process.stdin.write(text.encode(sys.stdout.encoding, "backslashreplace"))
+    while process.returncode is None:
+        # Ctrl-C is the pager's to handle; leaving first would strand it on the terminal.
+        with suppress(KeyboardInterrupt):
+            process.wait()
+    return process.returncode not in (126, 127)

@@ -1,0 +1,106 @@
+"""Changes to entries, grouped by file and section, each with its reason."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from gitmem._cli.text import Line, Span, count, short_id
+from gitmem._cli.views.entries import MAIN_FILE, badges, block, place, plain
+from gitmem.records import Change, Entry
+
+_SIGNS = {
+    "added": ("green", "+"),
+    "removed": ("red", "-"),
+    "changed": ("yellow", "~"),
+    "moved": ("blue", ">"),
+    "merged": ("magenta", "&"),
+}
+
+
+def changes(items: Sequence[Change], indent: str = "") -> Iterator[Line]:
+    files = {subject(change).file for change in items}
+    groups: dict[str, list[Change]] = {}
+    for change in sorted(items, key=_position):
+        groups.setdefault(place(subject(change), with_file=files != {MAIN_FILE}), []).append(change)
+    for heading, group in groups.items():
+        yield Line(indent, ("bold", heading))
+        for change in group:
+            yield from change_block(change, indent + "  ")
+
+
+def change_block(change: Change, indent: str = "  ") -> Iterator[Line]:
+    style, sign = _SIGNS[change.op]
+    lead = [("", indent), (style, f"{sign} {short_id(change.id)}"), ("", "  ")]
+    margin = " " * sum(len(text) for _, text in lead)
+    entry = subject(change)
+    if change.op == "merged":
+        yield Line(*lead, ("dim", f"these {count(len(change.sources), 'entry')}"))
+        for source in change.sources:
+            rows = plain(source.text, "red")
+            if place(source) != place(entry):
+                rows[-1].append(("dim", f"  (from {place(source)})"))
+            yield from block([("", margin), ("dim", f"  {short_id(source.id)}  ")], rows)
+        yield Line(margin, ("dim", "became this"))
+        yield from block([("", margin + "  ")], plain(entry.text, "green"))
+    elif change.before and change.after:
+        yield from block(lead, _edit(change.before, change.after, moved=change.op == "moved"))
+    else:
+        rows = plain(entry.text, style)
+        rows[-1] += badges(entry)
+        yield from block(lead, rows)
+    if change.reason:
+        yield from block([("", margin), ("dim", "why: ")], plain(change.reason))
+
+
+def subject(change: Change) -> Entry:
+    """The entry as the change left it or, for a removal, as it last was."""
+    return change.after or change.before or change.sources[0]
+
+
+def tally(items: Sequence[Change]) -> str:
+    """Such as `2 added, 1 removed`."""
+    ops = Counter(change.op for change in items)
+    return ", ".join(f"{ops[op]} {op}" for op in _SIGNS if ops[op])
+
+
+def by_file(items: Sequence[Change], indent: str = "") -> Iterator[Line]:
+    """One line a file, for changes that are too many to read one by one."""
+    files: dict[str, list[Change]] = {}
+    for change in sorted(items, key=_position):
+        files.setdefault(subject(change).file, []).append(change)
+    for file, group in files.items():
+        yield Line(indent, ("bold", file), f": {tally(group)}")
+
+
+def _position(change: Change) -> tuple[bool, str, int]:
+    entry = subject(change)
+    return entry.file != MAIN_FILE, entry.file, entry.line
+
+
+def _edit(before: Entry, after: Entry, *, moved: bool) -> list[list[Span]]:
+    from gitmem._cli.views.words import compare
+
+    rows = compare(before.text, after.text)
+    facts = list(_metadata(before, after))
+    if (before.file, before.section) != (after.file, after.section):
+        facts.insert(0, f"moved here from {place(before, with_file=before.file != after.file)}")
+    elif moved:
+        facts.insert(0, "moved within its section")
+    elif not facts and before.text == after.text:
+        facts.append("only its comment or formatting changed")
+    return [*rows, [("cyan", "; ".join(facts))]] if facts else rows
+
+
+def _metadata(before: Entry, after: Entry) -> Iterator[str]:
+    if before.pinned != after.pinned:
+        yield "pinned" if after.pinned else "unpinned"
+    if before.conflict != after.conflict:
+        yield "now in conflict" if after.conflict else "no longer in conflict"
+    for field in ("type", "confidence", "importance", "expires", "supersedes", "source"):
+        old, new = getattr(before, field), getattr(after, field)
+        name = {"expires": "expiry", "supersedes": "superseded entry"}.get(field, field)
+        if old is None and new is not None:
+            yield f"{name} set to {new}"
+        elif new is None and old is not None:
+            yield f"{name} cleared (was {old})"
+        elif old != new:
+            yield f"{name} changed from {old} to {new}"

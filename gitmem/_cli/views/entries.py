@@ -1,0 +1,72 @@
+"""Entries: one by one, as a listing, and as rivals in a conflict."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from gitmem._cli.text import Line, Span, short_id, split_lines
+from gitmem.records import Entry
+
+MAIN_FILE = "MEMORY.md"
+
+
+def place(entry: Entry, *, with_file: bool = False) -> str:
+    """Where an entry is. The main file goes without saying, unless `with_file`."""
+    section = " > ".join(entry.section)
+    if section and entry.file == MAIN_FILE and not with_file:
+        return section
+    return f"{entry.file}: {section}" if section else entry.file
+
+
+def plain(text: str, style: str = "") -> list[list[Span]]:
+    return [[(style, row)] for row in split_lines(text)]
+
+
+def block(lead: Sequence[Span], rows: Iterable[Sequence[Span]]) -> Iterator[Line]:
+    """Rows that start after `lead` and stay aligned under it."""
+    hang = sum(len(text) for _, text in lead)
+    for row in rows:
+        yield Line(*lead, *row, hang=hang)
+        lead = [("", " " * hang)]
+
+
+def entry_block(entry: Entry, indent: str = "  ", style: str = "") -> Iterator[Line]:
+    rows = plain(entry.text, style)
+    rows[-1] += badges(entry)
+    return block([("", indent), ("yellow", short_id(entry.id)), ("", "  ")], rows)
+
+
+def badges(entry: Entry) -> list[Span]:
+    """The metadata that changes how an entry is treated."""
+    words = ["pinned"] if entry.pinned else []
+    words += [f"expires {entry.expires}"] if entry.expires else []
+    words += ["in conflict"] if entry.conflict else []
+    return [("", "  "), ("cyan", f"({', '.join(words)})")] if words else []
+
+
+def listing(entries: Sequence[Entry]) -> Iterator[Line]:
+    with_file = any(entry.file != MAIN_FILE for entry in entries)
+    groups = groupby(entries, lambda entry: place(entry, with_file=with_file))
+    for index, (heading, group) in enumerate(groups):
+        if index:
+            yield Line()
+        yield Line(("bold", heading))
+        for entry in group:
+            yield from entry_block(entry)
+
+
+def stored(verb: str, entry: Entry) -> Iterator[Line]:
+    yield Line(f"{verb} ", ("bold", place(entry, with_file=True)))
+    yield from entry_block(entry)
+
+
+def rivals(entries: Sequence[Entry], resolve_command: str) -> Iterator[Line]:
+    groups: dict[str, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry.conflict_id or entry.id, []).append(entry)
+    for original, versions in groups.items():
+        yield Line(("bold", place(versions[0])), ("dim", f"  versions of {short_id(original)}"))
+        for entry in versions:
+            yield from block([("yellow", f"  {short_id(entry.id)}  ")], plain(entry.text))
+        yield Line()
+    if entries:
+        yield Line(("dim", "Keep one version and drop its rivals: "), resolve_command)

@@ -1,0 +1,160 @@
+"""Revisions: the log, one revision in full, a comparison, blame and a raw patch."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+
+from gitmem._cli.text import Line, Span, count, short_id, short_rev, split_lines, table
+from gitmem._cli.views.changes import change_block, changes
+from gitmem._cli.views.entries import MAIN_FILE, place
+from gitmem.records import Blame, Diff, Revision
+
+Command = Callable[..., str]
+"""Spells a command for the scope being shown: `Call.command`."""
+
+_KIND_STYLES = {"dream": "magenta", "rollback": "cyan", "agent": "blue", "sync": "red"}
+
+
+def ago(time: str, now: datetime | None = None) -> str:
+    then = datetime.fromisoformat(time).astimezone()
+    minutes = int(((now or datetime.now(UTC)) - then).total_seconds() / 60)
+    if minutes == 0:
+        return "just now"
+    if 0 < minutes < 60:
+        return f"{minutes} min ago"
+    if 0 < minutes < 24 * 60:
+        return f"{count(minutes // 60, 'hour')} ago"
+    if 0 < minutes < 30 * 24 * 60:
+        return f"{count(minutes // (24 * 60), 'day')} ago"
+    return then.date().isoformat()
+
+
+def log(
+    revisions: Sequence[Revision],
+    scope_name: Callable[[str], str] | None = None,
+    *,
+    with_changes: bool = False,
+) -> Iterator[Line]:
+    """One aligned line a revision. `scope_name` adds a column for the scope."""
+    scopes = {revision.scope for revision in revisions}
+    names = {scope: scope_name(scope) for scope in scopes} if scope_name else {}
+    rows = (
+        [*_who(revision), ("bold", names.get(revision.scope, "")), ("", "")]
+        for revision in revisions
+    )
+    counts = [_counts(revision) for revision in revisions]
+    widths = [max(len(text) for _, text in column) for column in zip(*counts, strict=True)]
+    for index, (revision, line) in enumerate(zip(revisions, table(rows), strict=True)):
+        columns = zip(counts[index], widths, strict=True)
+        numbers = [(style, text.ljust(width + 1)) for (style, text), width in columns if width]
+        if with_changes and index:
+            yield Line()
+        yield Line(*line.spans, *numbers, " " if numbers else "", revision.summary, clip=True)
+        if with_changes:
+            yield from changes(revision.changes or (), "  ")
+
+
+def show(revision: Revision, command: Command) -> Iterator[Line]:
+    when = datetime.fromisoformat(revision.time).astimezone().strftime("%Y-%m-%d %H:%M:%S %z")
+    facts = {
+        "revision": revision.rev,
+        "kind": revision.kind,
+        "time": f"{when} ({ago(revision.time)})",
+        "machine": revision.machine,
+        "author": revision.author,
+        "session": revision.session,
+        "run": revision.run,
+        "model": revision.model,
+        "summary": revision.summary,
+    }
+    yield from table([("dim", key), ("", value)] for key, value in facts.items() if value)
+    yield Line()
+    if revision.changes:
+        yield from changes(revision.changes)
+        yield from _undo(revision, Diff(changes=revision.changes, old=None, new=None), command)
+    else:
+        yield Line("No entry changed.")
+
+
+def diff(compared: Diff, command: Command) -> Iterator[Line]:
+    if revision := compared.revision:
+        yield from log([revision])
+        yield Line()
+    yield from changes(compared.changes)
+    touched = {
+        entry.file
+        for change in compared.changes
+        for entry in (change.before, change.after, *change.sources)
+        if entry
+    }
+    for file in compared.files:
+        if file not in touched:
+            yield Line(("bold", file), ": changed outside its entries; --raw shows how", hang=2)
+    if revision and (compared.changes or compared.files):
+        yield from _undo(revision, compared, command)
+    elif revision:
+        yield Line("No entry changed.")
+
+
+def blame(items: Sequence[Blame]) -> Iterator[Line]:
+    with_file = any(item.entry.file != MAIN_FILE for item in items)
+    rows = (
+        [("", short_id(item.entry.id)), *_who(item.revision), ("", _first_line(item.entry.text))]
+        for item in items
+    )
+    previous = None
+    for item, line in zip(items, table(rows, indent="  ", clip=True), strict=True):
+        heading = place(item.entry, with_file=with_file)
+        if heading != previous:
+            yield Line(("bold", heading))
+        previous = heading
+        yield line
+
+
+def life(items: Sequence[Blame]) -> Iterator[Line]:
+    rows = ([*_who(item.revision), ("", item.revision.summary)] for item in items)
+    for item, line in zip(items, table(rows, clip=True), strict=True):
+        yield line
+        if item.change:
+            yield from change_block(item.change)
+
+
+def patch(data: bytes) -> Iterator[Line]:
+    styles = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
+    for row in split_lines(data.decode("utf-8", "replace"))[:-1]:
+        yield Line((styles.get(row[:1], ""), row))
+
+
+def _who(revision: Revision) -> list[Span]:
+    return [
+        ("yellow", short_rev(revision.rev)),
+        ("dim", ago(revision.time)),
+        (_KIND_STYLES.get(revision.kind, ""), revision.kind),
+        ("dim", revision.machine),
+    ]
+
+
+def _counts(revision: Revision) -> list[Span]:
+    numbers = (
+        ("green", "+", revision.added),
+        ("yellow", "~", revision.changed),
+        ("red", "-", revision.removed),
+    )
+    return [(style, f"{sign}{number}" if number else "") for style, sign, number in numbers]
+
+
+def _first_line(text: str) -> str:
+    first, *rest = split_lines(text)
+    return f"{first} (+{count(len(rest), 'line')})" if rest else first
+
+
+def _undo(revision: Revision, compared: Diff, command: Command) -> Iterator[Line]:
+    yield Line()
+    rollback = command("rollback", short_rev(revision.rev))
+    if revision.kind == "sync":
+        yield Line(("dim", "Settle what it flagged: "), command("conflicts"))
+    elif len(compared.changes) > 1:
+        example = min(compared.changes, key=lambda change: change.op != "removed")
+        one = f"--entry {short_id(example.id)}"
+        yield Line(("dim", "Undo all of it: "), rollback, ("dim", "    One entry: add "), one)
+    else:
+        yield Line(("dim", "Undo it: "), rollback)

@@ -1,0 +1,50 @@
+"""What a write did, what it left alone, and how to take it back."""
+
+from collections.abc import Callable, Iterator
+
+from gitmem._cli.text import Line, count, short_rev
+from gitmem._cli.views.changes import by_file, changes, tally
+from gitmem._cli.views.entries import entry_block
+from gitmem.records import Outcome, Run
+
+_MOST_TO_LIST = 40
+
+
+def outcome(
+    result: Outcome | Run,
+    command: Callable[..., str],
+    *,
+    done: str,
+    nothing: str,
+    would: str | None = None,
+    brief: bool = False,
+) -> Iterator[Line]:
+    """`done` opens the report, or `would` if it was a dry run; `brief` counts by file."""
+    happened = bool(result.changes or result.rev)
+    if happened:
+        counts = f": {tally(result.changes)}." if result.changes else "."
+        yield Line(would or done, counts, hang=2)
+        if result.rev and (brief or len(result.changes) > _MOST_TO_LIST):
+            yield from by_file(result.changes, "  ")
+        elif result.changes:
+            yield Line()
+            yield from changes(result.changes)
+    elif not result.notes:
+        yield Line(nothing)
+    if result.kept:
+        if happened or not result.notes:
+            yield Line()
+        state = "as it is" if len(result.kept) == 1 else "as they are"
+        yield Line(("bold", f"Left {count(len(result.kept), 'entry')} {state}"))
+        for entry in result.kept:
+            yield from entry_block(entry, "  = ")
+    elif happened and result.notes:
+        yield Line()
+    for note in result.notes:
+        yield Line(note[:1].upper() + note[1:] if note.split(" ")[0].isalpha() else note, hang=2)
+    if result.rev:
+        yield Line()
+        yield Line(("dim", "Undo it: "), command("rollback", short_rev(result.rev)))
+    elif happened and would:
+        yield Line()
+        yield Line(("dim", "Nothing was changed."))
