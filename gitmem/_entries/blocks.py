@@ -140,7 +140,9 @@ def entry(text: str, meta: Meta, like: Block | None = None) -> Block:
     sources = [_item(marker, body) for marker in ("- ", "* ")]
     if like and like.shape == "item":
         marker = _MARKER.match(_source(like.raw))
-        sources.insert(0, _item(marker[0].ljust(len(marker[0].rstrip()) + 1) if marker else "- ", body))
+        sources.insert(
+            0, _item(marker[0].ljust(len(marker[0].rstrip()) + 1) if marker else "- ", body)
+        )
     elif like:
         sources.insert(0, body)
     if like and like.text == text:

@@ -130,5 +130,7 @@ def count(operations: Iterable[Operation]) -> tuple[int, int, int]:
     for operation in operations:
         added += operation.op == "added"
         changed += operation.op in ("changed", "moved", "merged")
-        removed += len(operation.sources) - 1 if operation.op == "merged" else operation.op == "removed"
+        removed += (
+            len(operation.sources) - 1 if operation.op == "merged" else operation.op == "removed"
+        )
     return added, changed, removed

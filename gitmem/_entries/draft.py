@@ -65,7 +65,9 @@ class Draft:
                 continue
             if freed is not None:
                 # What moves up takes over the spacing, unless it needs its own to stand apart.
-                inherits = not body or (block.kind != "heading" and (freed or block.shape == "item"))
+                inherits = not body or (
+                    block.kind != "heading" and (freed or block.shape == "item")
+                )
                 block = block._replace(gap=freed) if inherits else block
             body.append(block)
             freed = None
@@ -112,7 +114,9 @@ def _heading(body: list[Block], section: tuple[str, ...]) -> int:
     parent = _heading(body, section[:-1])
     level = body[parent].level + 1 if parent >= 0 else 2
     standard = list(SECTIONS)
-    later = standard[standard.index(section[0]) + 1 :] if parent < 0 and section[0] in SECTIONS else []
+    later = (
+        standard[standard.index(section[0]) + 1 :] if parent < 0 and section[0] in SECTIONS else []
+    )
     index = parent + 1
     while index < len(body):
         block = body[index]

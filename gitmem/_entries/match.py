@@ -58,7 +58,9 @@ def match(
     after = [node for node in new.entries if node.id not in apart]
     keys: list[Callable[[Node], Hashable]] = [
         lambda node: (node.block.claim, node.path, node.section, node.block.text),
-        lambda node: node.block.claim if node.block.stamped and node.id == node.block.claim else None,
+        lambda node: (
+            node.block.claim if node.block.stamped and node.id == node.block.claim else None
+        ),
         lambda node: (node.block.claim, node.path, node.section[-1:], node.block.text),
         lambda node: (node.block.claim, node.path, node.block.text),
         lambda node: (node.block.claim, node.block.text),

@@ -32,7 +32,9 @@ class Slots:
 
     def __init__(self, base: Tree, ours: Tree, theirs: Tree, apart: Collection[str]) -> None:
         mine, yours = match(base, ours), match(base, theirs, apart=apart)
-        self.all = [Slot(node, mine.new_of.get(node), yours.new_of.get(node)) for node in base.nodes]
+        self.all = [
+            Slot(node, mine.new_of.get(node), yours.new_of.get(node)) for node in base.nodes
+        ]
         # The trees are distinct objects even where they are equal, so one table serves all three.
         self.of = {n: slot for slot in self.all for n in (slot.base, slot.ours, slot.theirs) if n}
         our_new = [node for node in ours.nodes if node not in self.of]
@@ -60,7 +62,11 @@ class Slots:
         def key(node: Node) -> Hashable:
             block = node.block
             name = {"file": node.path, "heading": block.text}.get(block.kind)
-            return self.parent(node), block.kind, block.raw.strip() if name is None else name.casefold()
+            return (
+                self.parent(node),
+                block.kind,
+                block.raw.strip() if name is None else name.casefold(),
+            )
 
         waiting: dict[Hashable, list[Node]] = {}
         for node in reversed(ours):
@@ -77,9 +83,11 @@ class Slots:
         found = Matching()
         found.by_key(ours, theirs, lambda node: (node.block.claim, self.parent(node)))
         found.by_key(ours, theirs, lambda node: (node.block.claim, _reach(node)))
-        found.by_key(ours, theirs, lambda node: node.block.stamped and node.block.claim or None)
+        found.by_key(ours, theirs, lambda node: (node.block.stamped and node.block.claim) or None)
         found.by_key(ours, theirs, lambda node: _unflagged(node, (node.block.text, _reach(node))))
-        found.by_key(ours, theirs, lambda n: n.path.casefold() if n.block.shape == "front" else None)
+        found.by_key(
+            ours, theirs, lambda n: n.path.casefold() if n.block.shape == "front" else None
+        )
         for node in theirs:
             self._join(found.old_of.get(node), node)
 

@@ -29,7 +29,9 @@ _PLAIN_HEADING = re.compile(r"#{1,6} ")
 _PLAIN_ITEM = re.compile(r"- (?![-\s])")
 _DEEP = re.compile(r"(?:[ \t>*+.)\d-]){48}")
 _FENCE = re.compile(r"`{3,}|~{3,}")
-_RAW_HTML = re.compile(r"<(?:(script|pre|style|textarea)(?=\s|>|$)|(\?)|(!\[CDATA\[)|![A-Za-z])", re.I)
+_RAW_HTML = re.compile(
+    r"<(?:(script|pre|style|textarea)(?=\s|>|$)|(\?)|(!\[CDATA\[)|![A-Za-z])", re.I
+)
 
 
 def split_lines(text: str) -> list[str]:
@@ -131,8 +133,12 @@ def _parser() -> MarkdownIt:
     # A link definition is then a paragraph, and so an entry like any other text.
     parser.enable("table").disable("reference")
     ends = ["paragraph", "reference", "blockquote"]
-    parser.block.ruler.at("fence", _bounded(rules_block.fence, _fence_closes), {"alt": [*ends, "list"]})
-    parser.block.ruler.at("html_block", _bounded(rules_block.html_block, _html_closes), {"alt": ends})
+    parser.block.ruler.at(
+        "fence", _bounded(rules_block.fence, _fence_closes), {"alt": [*ends, "list"]}
+    )
+    parser.block.ruler.at(
+        "html_block", _bounded(rules_block.html_block, _html_closes), {"alt": ends}
+    )
     return parser
 
 

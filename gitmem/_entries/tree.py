@@ -22,7 +22,11 @@ SECTIONS = {
 """Where entries are filed by type. An entry with no type has the first of its heading's."""
 
 _TYPE_OF_SECTION = {title.casefold(): types[0] for title, types in SECTIONS.items()}
-_TYPE_OF_SESSION_FILE = {"checkpoint.md": "checkpoint", "notes.md": "notes", "progress.md": "progress"}
+_TYPE_OF_SESSION_FILE = {
+    "checkpoint.md": "checkpoint",
+    "notes.md": "notes",
+    "progress.md": "progress",
+}
 _TYPE_IN_FRONT_MATTER = re.compile(r"""^[ \t]*type:[ \t]*["']?([\w-]+)""", re.MULTILINE)
 _FILE = Block("file", "file", "", "")
 
@@ -30,7 +34,17 @@ _FILE = Block("file", "file", "", "")
 class Node:
     """A file, or a block in its place. Nodes compare by identity."""
 
-    __slots__ = ("above", "block", "children", "file_type", "id", "line", "parent", "path", "section")
+    __slots__ = (
+        "above",
+        "block",
+        "children",
+        "file_type",
+        "id",
+        "line",
+        "parent",
+        "path",
+        "section",
+    )
 
     def __init__(self, block: Block, path: str, parent: Node | None, line: int = 0) -> None:
         self.block = block

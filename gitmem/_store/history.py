@@ -1,0 +1,176 @@
+"""A scope's commits as one timeline, in the same order on every machine."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta, timezone
+from functools import cached_property
+
+import pygit2
+
+from gitmem._entries.diff import Delta, Operation, count
+from gitmem._store import message
+from gitmem._store.repository import Repository
+from gitmem.records import KINDS, Revision
+
+
+class Commit:
+    """A commit, whoever made it. Its message may come from a remote, so none of it is trusted."""
+
+    def __init__(self, repository: Repository, id: str) -> None:
+        raw = repository.object(id, pygit2.Commit)
+        self.repository = repository
+        self.id = id
+        self.parents = [str(parent) for parent in raw.parent_ids]
+        self.tree = str(raw.tree_id)
+        self.time: int = raw.commit_time
+        self.message = raw.raw_message.decode("utf-8", "replace")
+        self.trailers = message.read_trailers(self.message)
+        kind = self.trailers.get("Kind", "")
+        self.kind = kind if kind in KINDS else "manual"
+        self._raw = raw
+
+    @property
+    def parent(self) -> str | None:
+        return self.parents[0] if self.parents else None
+
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
+
+    @property
+    def is_empty(self) -> bool:
+        if not self.parent:
+            return not len(self._raw.tree)
+        return str(self.repository.object(self.parent, pygit2.Commit).tree_id) == self.tree
+
+    @property
+    def change(self) -> str:
+        """The name of this change, which outlives a rewrite of history."""
+        return self.trailers.get("Change", self.id)
+
+    def number(self, trailer: str) -> int:
+        value = self.trailers.get(trailer, "")
+        return int(value) if value.isascii() and value.isdigit() and len(value) < 19 else 0
+
+    @cached_property
+    def operations(self) -> list[Operation]:
+        if "Kind" in self.trailers:
+            return message.read_operations(self.message)
+        return [] if self.is_merge else [delta.operation() for delta in self.deltas()]
+
+    def deltas(self) -> list[Delta]:
+        recorded = self.operations if "Kind" in self.trailers else ()
+        before, after = (self.repository.snapshot(id) for id in (self.parent, self.id))
+        return before.diff(after, recorded)
+
+    def record(self, *, changes: bool = False) -> Revision:
+        scope = self.repository.scope.name
+        added, changed, removed = count(self.operations)
+        try:
+            zone = timezone(timedelta(minutes=self._raw.commit_time_offset))
+            time = datetime.fromtimestamp(self.time, zone)
+        except (ValueError, OverflowError, OSError):
+            time = datetime.fromtimestamp(0, UTC)
+        return Revision(
+            rev=self.id,
+            scope=scope,
+            kind=self.kind,
+            time=time.isoformat(),
+            machine=self.trailers.get("Machine", "git"),
+            summary=self.message.strip().partition("\n")[0],
+            added=added,
+            changed=changed,
+            removed=removed,
+            author=self._raw.author.raw_name.decode("utf-8", "replace"),
+            session=self.trailers.get("Session"),
+            run=self.trailers.get("Run"),
+            model=self.trailers.get("Model"),
+            changes=tuple(delta.record(scope) for delta in self.own_deltas()) if changes else None,
+        )
+
+    def own_deltas(self) -> list[Delta]:
+        """Its changes; for a merge that raised conflicts, those alone."""
+        if not self.number("Conflicts"):
+            return self.deltas()
+        own = {op.id for op in self.operations}
+        return [delta for delta in self.deltas() if delta.node.id in own]
+
+
+class History:
+    def __init__(self, repository: Repository, head: str | None) -> None:
+        self.repository = repository
+        self.head = head
+        self._clocks: dict[str, int] = {}
+
+    def commit(self, id: str) -> Commit:
+        return Commit(self.repository, id)
+
+    def clock(self, commit: Commit) -> int:
+        """Milliseconds, but always above its parents', whatever the machines' clocks said."""
+        stack = [commit]
+        while stack:
+            top = stack[-1]
+            if stated := top.number("Clock"):
+                self._clocks[top.id] = stated
+            elif unknown := [parent for parent in top.parents if parent not in self._clocks]:
+                stack += map(self.commit, unknown)
+                continue
+            else:
+                after = (self._clocks[parent] + 1 for parent in top.parents)
+                self._clocks[top.id] = max(0, top.time * 1000, *after)
+            stack.pop()
+        return self._clocks[commit.id]
+
+    def walk(self, without: str | None = None) -> Iterator[Commit]:
+        """Every commit, newest first, reading no further than the caller does.
+
+        `without` leaves out a commit and all that came before it.
+        """
+        heap: list[tuple[int, str, Commit]] = []
+        hidden: dict[str, bool] = {}
+        wanted: set[str] = set()
+
+        def push(id: str, hide: bool) -> None:
+            if id not in hidden:
+                commit = self.commit(id)
+                heapq.heappush(heap, (-self.clock(commit), id, commit))
+                wanted.add(id)
+            hidden[id] = hide or hidden.get(id, False)
+            if hidden[id]:
+                wanted.discard(id)
+
+        for id, hide in ((without, True), (self.head, False)):
+            if id:
+                push(id, hide)
+        while wanted:
+            commit = heapq.heappop(heap)[2]
+            wanted.discard(commit.id)
+            for parent in commit.parents:
+                push(parent, hidden[commit.id])
+            if not hidden[commit.id]:
+                yield commit
+
+    def changes(self, without: str | None = None) -> Iterator[Commit]:
+        """The revisions that people count: no merges, and none that changed nothing."""
+        return (c for c in self.walk(without) if not c.is_merge and not c.is_empty)
+
+    def life(self, id: str) -> Iterator[tuple[Commit, Operation]]:
+        """What happened to an entry, and to those it was reworded or merged from."""
+        ids = {id}
+        for commit in self.walk():
+            touched = [op for op in commit.operations if not ids.isdisjoint(op.ids)]
+            if touched:
+                yield commit, touched[0]
+                ids.update(source for op in touched if op.id in ids for source in op.sources)
+
+    def departed(self) -> set[str]:
+        """The ids that were removed, reworded or merged away, and are not back."""
+        gone = {
+            id
+            for commit in self.walk()
+            for op in commit.operations
+            for id in (op.ids if op.op == "removed" else op.sources)
+        }
+        return gone.difference(self.repository.snapshot(self.head).claimed()) if gone else gone

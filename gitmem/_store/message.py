@@ -1,0 +1,84 @@
+"""A commit's message, which is the whole record of a change: writing it and reading it back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gitmem._entries.diff import Delta, Operation
+
+_OPERATION = re.compile(
+    r"^(added|changed|removed|moved|merged) ([0-9a-f]{12})(?: from((?: [0-9a-f]{12})+))?(?:: (.*))?$",
+    re.MULTILINE,
+)
+_TRAILER = re.compile(r"^Gitmem-([A-Za-z-]+): (.*)$", re.MULTILINE)
+_VERBS = {
+    "added": "Add",
+    "changed": "Edit",
+    "removed": "Remove",
+    "moved": "Move",
+    "merged": "Merge",
+}
+
+
+class Note(NamedTuple):
+    """What a writer says about its change. The rest of the message is worked out."""
+
+    kind: str
+    summary: str | None = None
+    operations: Sequence[Operation] = ()
+    reason: str | None = None
+    """For every change that has no reason of its own."""
+    trailers: Mapping[str, str | None] = {}
+
+
+def one_line(text: str, most: int) -> str:
+    """Text that can neither start a line of its own nor steer a terminal."""
+    line = " ".join(text[: most * 4].split())
+    line = "".join(c for c in line if c.isprintable() or c == "\u200d")
+    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def write(summary: str, operations: Sequence[Operation], trailers: Mapping[str, str | None]) -> str:
+    lines = [
+        f"{op.op} {op.id}"
+        + (f" from {' '.join(op.sources)}" if op.sources else "")
+        + (f": {one_line(op.reason, 2000)}" if op.reason and op.reason.strip() else "")
+        for op in operations
+    ]
+    ending = [
+        f"Gitmem-{key}: {one_line(value, 1 << 20)}" for key, value in trailers.items() if value
+    ]
+    parts = [one_line(summary, 100) or "Change memory", "\n".join(lines), "\n".join(ending)]
+    return "\n\n".join(part for part in parts if part) + "\n"
+
+
+def read_trailers(message: str) -> dict[str, str]:
+    _, gap, last = message.rstrip().rpartition("\n\n")
+    return dict(_TRAILER.findall(last)) if gap else {}
+
+
+def read_operations(message: str) -> list[Operation]:
+    return [
+        Operation(op, id, tuple(sources.split()), reason or None)
+        for op, id, sources, reason in _OPERATION.findall(message.partition("\n")[2])
+    ]
+
+
+def summarise(deltas: Sequence[Delta], files: Sequence[str]) -> str:
+    """A subject for a change that came without one."""
+    if not deltas:
+        return f"Edit the layout of {_names(files)}" if files else "Change nothing"
+    ops = {delta.op for delta in deltas}
+    verb = _VERBS[deltas[0].op] if len(ops) == 1 else "Edit"
+    if len(deltas) == 1:
+        text = one_line(deltas[0].node.block.text, 72)
+        return text if verb == "Add" else f'{verb} "{one_line(text, 60)}"'
+    places = [f'"{d.node.section[-1]}"' if d.node.section else d.node.path for d in deltas]
+    return f"{verb} {len(deltas):,} entries in {_names(list(dict.fromkeys(places)))}"
+
+
+def _names(names: Sequence[str]) -> str:
+    shown = [one_line(name, 32) for name in names[:2]]
+    return " and ".join(shown) if len(names) < 3 else f"{shown[0]} and {len(names) - 1} more places"

@@ -1,0 +1,66 @@
+"""Which file names a scope may hold."""
+
+from __future__ import annotations
+
+import re
+import sys
+import unicodedata
+
+_UNSAFE = re.compile(
+    r"[\x00-\x1f\x7f\\\ud800-\udfff\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]"
+    r"|(?:^|/)(?:[. ]*|\.git(?:attributes|ignore|modules)?[. ]*(?::[^/]*)?|git~\d)(?:/|$)"
+    r"|^[a-z]:",
+    re.IGNORECASE,
+)
+_EDITOR_FILE = re.compile(
+    r"^(?:\.#|\._|~\$|\.~|#.*#$|\.goutputstream|\.ds_store$|thumbs\.db$|desktop\.ini$|4913$)"
+    r"|(?:~|\.sw[a-p]|\.bak|\.orig|\.tmp|\.save|\.kate-swp|___jb_\w+___)$",
+    re.IGNORECASE,
+)
+_NOT_ON_WINDOWS = re.compile(
+    r'[<>:"|?*]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)', re.IGNORECASE
+)
+
+EXCLUDE = "*\n!*/\n!*.[mM][dD]\n.#*\n._*\n.~*\n~$*\n"
+"""The same rules for plain git, so that `git status` agrees with gitmem."""
+
+
+def is_markdown(path: str) -> bool:
+    return path[-3:].lower() == ".md"
+
+
+def is_editor_file(name: str) -> bool:
+    return bool(_EDITOR_FILE.search(name))
+
+
+def is_safe(path: str) -> bool:
+    """Whether a path stays inside its scope and out of git's own files, on every platform."""
+    if _UNSAFE.search(path) or path.count("/") > 32 or len(path.encode()) > 1024:
+        return False
+    return len(path) < 60 or all(len(part.encode()) <= 255 for part in path.split("/"))
+
+
+def is_writable_here(path: str) -> bool:
+    return sys.platform != "win32" or not _NOT_ON_WINDOWS.search(path)
+
+
+def folded(path: str) -> str:
+    """Two paths that fold alike are one file on macOS or Windows."""
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+class Names:
+    """Admits paths one by one, and refuses any that would collide with an earlier one."""
+
+    def __init__(self) -> None:
+        self._files: set[str] = set()
+        self._folders: set[str] = set()
+
+    def admit(self, path: str) -> bool:
+        name = folded(path)
+        folders = {name[:index] for index, letter in enumerate(name) if letter == "/"}
+        if name in self._files or name in self._folders or folders & self._files:
+            return False
+        self._files.add(name)
+        self._folders |= folders
+        return True

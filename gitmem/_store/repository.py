@@ -1,0 +1,221 @@
+"""A scope's git repository: its objects, its branch and its index."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, TypeVar
+
+import pygit2
+from pygit2.enums import ConfigLevel, FileMode, Option, RepositoryOpenFlag
+
+from gitmem._store import disk, paths
+from gitmem._store.scope import BRANCH, Scope
+from gitmem.errors import StoreError
+
+if TYPE_CHECKING:
+    from gitmem._store.snapshot import Snapshot
+
+Result = TypeVar("Result")
+
+# What the user's own git configuration could otherwise break, for those who run git in a scope.
+_CONFIG = """\
+[core]
+\trepositoryformatversion = 0
+\tbare = false
+\tfilemode = false
+\tautocrlf = false
+\tlogAllRefUpdates = false
+\tsharedRepository = 0600
+\thooksPath = .git/hooks
+\texcludesFile = .git/info/exclude
+[commit]
+\tgpgsign = false
+[gc]
+\tauto = 0
+[merge "gitmem"]
+\tname = gitmem's merge by entry
+\tdriver = gitmem git-merge %O %A %B
+[diff "gitmem"]
+\tcommand = gitmem git-diff
+"""
+_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n*.md merge=gitmem diff=gitmem\n"
+_OTHER_WORK = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
+
+
+def create(git_dir: str, *, bare: bool = False) -> None:
+    """Lay out a repository by hand, which no template or default branch can affect."""
+    draft = f"{git_dir}.{os.getpid()}.tmp" if bare else os.path.join(git_dir, "")
+    for folder in ("objects/pack", "objects/info", "refs/heads", "info"):
+        disk.make_dirs(os.path.join(draft, folder))
+    config = _CONFIG.replace("bare = false", "bare = true") if bare else _CONFIG
+    files = {"config": config, "info/exclude": paths.EXCLUDE, "info/attributes": _ATTRIBUTES}
+    # HEAD comes last: it is what makes the folder a repository.
+    for name, text in {**files, "HEAD": f"ref: {BRANCH}\n"}.items():
+        disk.write(os.path.join(draft, name), text.encode())
+    if bare:
+        os.replace(draft, git_dir)
+
+
+def open_git(git_dir: str) -> pygit2.Repository:
+    try:
+        return pygit2.Repository(git_dir, RepositoryOpenFlag.NO_SEARCH)
+    except (pygit2.GitError, OSError):
+        # libgit2 opens nothing while the user's configuration is broken, and gitmem needs none.
+        for level in (ConfigLevel.GLOBAL, ConfigLevel.XDG, ConfigLevel.SYSTEM):
+            pygit2.settings.search_path[level] = ""
+        return pygit2.Repository(git_dir, RepositoryOpenFlag.NO_SEARCH)
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turn what libgit2 and the system raise into errors with a next step."""
+    try:
+        yield
+    except pygit2.GitError as error:
+        if "No space left" in str(error) or "Permission denied" in str(error):
+            raise disk.explain(OSError(str(error))) from error
+        raise damaged(name, str(error)) from error
+    except OSError as error:
+        raise disk.explain(error) from error
+
+
+def damaged(name: str, cause: str) -> StoreError:
+    return StoreError(
+        f"the git repository of {name} is damaged: {cause}",
+        "move its .git folder away; gitmem starts a new history from the files",
+    )
+
+
+class Repository:
+    def __init__(self, scope: Scope, git_dir: str | None = None) -> None:
+        """`git_dir` reads the scope's commits from another repository, such as a remote's copy."""
+        self.scope = scope
+        self.git_dir = git_dir or scope.git_dir
+        self._git: pygit2.Repository | None = None
+        self._snapshots: dict[str | None, Snapshot] = {}
+
+    @property
+    def git(self) -> pygit2.Repository:
+        if self._git is None:
+            self._git = open_git(self.git_dir)
+        return self._git
+
+    def exists(self) -> bool:
+        return os.path.isfile(os.path.join(self.git_dir, "HEAD"))
+
+    def snapshot(self, commit: str | None) -> Snapshot:
+        from gitmem._store.snapshot import Snapshot
+
+        if commit not in self._snapshots:
+            if len(self._snapshots) > 8:
+                self._snapshots.clear()
+            self._snapshots[commit] = Snapshot.of_commit(self, commit)
+        return self._snapshots[commit]
+
+    def object(self, id: str, kind: type[Result]) -> Result:
+        try:
+            found = self.git.get(id)
+        except (ValueError, pygit2.GitError, OSError) as error:
+            raise damaged(self.scope.name, f"object {id[:12]} cannot be read") from error
+        if not isinstance(found, kind):
+            raise damaged(self.scope.name, f"object {id[:12]} is missing")
+        return found
+
+    def has(self, id: str) -> bool:
+        return self.exists() and id in self.git.odb
+
+    def blob(self, id: str) -> bytes:
+        return self.object(id, pygit2.Blob).data
+
+    def find_commit(self, prefix: str) -> str | None:
+        """Raises ValueError if several objects begin that way."""
+        found = self.git.get(prefix)
+        return str(found.id) if isinstance(found, pygit2.Commit) else None
+
+    def merge_base(self, first: str, second: str) -> str | None:
+        base = self.git.merge_base(first, second)
+        return str(base) if base else None
+
+    def contains(self, head: str | None, commit: str) -> bool:
+        return bool(head) and self.has(commit) and self.merge_base(str(head), commit) == commit
+
+    def write_tree(self, files: Mapping[str, str], unwritten: Mapping[str, bytes]) -> str:
+        builder = self.git.TreeBuilder()
+        folders: dict[str, dict[str, str]] = {}
+        for path, blob in files.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                folders.setdefault(name, {})[rest] = blob
+                continue
+            if blob in unwritten:
+                self.git.create_blob(unwritten[blob])
+            builder.insert(name, blob, FileMode.BLOB)
+        for name, inner in folders.items():
+            builder.insert(name, self.write_tree(inner, unwritten), FileMode.TREE)
+        return str(builder.write())
+
+    def write_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        seconds = int(time.time())
+        author = pygit2.Signature(*self._author(), seconds, time.localtime(seconds).tm_gmtoff // 60)
+        return str(self.git.create_commit(None, author, author, message, tree, list(parents)))
+
+    def _author(self) -> tuple[str, str]:
+        login = os.environ.get("USER") or os.environ.get("USERNAME") or "gitmem"
+        wanted = {"user.name": login, "user.email": f"{login}@{self.scope.home.machine}"}
+        for key in wanted:
+            with suppress(KeyError, ValueError, pygit2.GitError):
+                wanted[key] = self.git.config[key] or wanted[key]
+        name, email = (
+            "".join(c for c in value if c.isprintable() and c not in "<>").strip(" .,:;\"'\\")
+            for value in wanted.values()
+        )
+        return name or "gitmem", email or "gitmem"
+
+    def move_branch(self, commit: str) -> None:
+        self._past_lock(f"{BRANCH}.lock", lambda: self.git.references.create(BRANCH, commit, True))
+
+    def write_index(self, files: Mapping[str, str]) -> None:
+        """Keep git's index in step with the branch, so that `git status` is empty."""
+        try:
+            index = self.git.index
+        except (pygit2.GitError, OSError):
+            os.unlink(os.path.join(self.git_dir, "index"))
+            index = self.git.index
+        index.read_tree(self.write_tree(files, {}))
+        self._past_lock("index.lock", index.write)
+
+    def _past_lock(self, name: str, write: Callable[[], object]) -> None:
+        # gitmem's own lock is held, so this one is plain git's, or was left by a dead process.
+        path = os.path.join(self.git_dir, name)
+        deadline = time.monotonic() + 2
+        with suppress(FileNotFoundError):
+            while time.time() - os.stat(path).st_mtime < 2 and time.monotonic() < deadline:
+                time.sleep(0.05)
+            os.unlink(path)
+        write()
+
+    def interruption(self) -> str | None:
+        """What plain git is in the middle of here, if anything."""
+        if any(os.path.exists(os.path.join(self.git_dir, name)) for name in _OTHER_WORK):
+            return "a merge or rebase is under way"
+        head = disk.read(os.path.join(self.git_dir, "HEAD"))
+        if head is not None and head.strip() != f"ref: {BRANCH}".encode():
+            return "the branch main is not checked out"
+        return None
+
+    def patch(self, old: str | None, new: str | None) -> bytes:
+        before, after = (self.object(id, pygit2.Commit).tree if id else None for id in (old, new))
+        # Git's own binary form keeps a UTF-16 file's patch applicable.
+        flags = pygit2.enums.DiffOption.SHOW_BINARY
+        if before is not None and after is not None:
+            found = before.diff_to_tree(after, flags)
+        elif (only := after if before is None else before) is not None:
+            found = only.diff_to_tree(flags=flags, swap=before is None)
+        else:
+            return b""
+        return b"".join(patch.data for patch in found if patch)

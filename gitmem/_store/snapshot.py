@@ -1,0 +1,192 @@
+"""One state of a scope's files, parsed only as far as a question needs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pygit2
+from pygit2.enums import FileMode
+
+from gitmem._entries import document, limits
+from gitmem._entries.diff import Delta, Operation, diff
+from gitmem._entries.document import Document
+from gitmem._entries.tree import Tree, file_order
+from gitmem._store import claims, paths
+from gitmem._store.worktree import blob_id
+from gitmem.errors import StoreError
+from gitmem.records import Entry
+
+if TYPE_CHECKING:
+    from gitmem._store.repository import Repository
+
+_MOST_FILES = 50_000
+_PARSED_BYTES = 6 * 1024 * 1024
+_parsed: dict[str, Document] = {}
+"""Recently parsed blobs, oldest first. A blob's id names its bytes, so none goes stale."""
+
+
+def _remember(blob: str, parsed: Document) -> Document:
+    _parsed[blob] = parsed
+    if len(_parsed) % 8 == 0 or len(parsed.data) > 256 * 1024:
+        size = 0
+        for count, (id, each) in enumerate(reversed(list(_parsed.items()))):
+            size += len(each.data) + 2000
+            if size > _PARSED_BYTES and count > 3:
+                _parsed.pop(id, None)
+    return parsed
+
+
+class Snapshot:
+    def __init__(
+        self,
+        repository: Repository,
+        files: Mapping[str, str],
+        commit: str | None = None,
+        unwritten: Mapping[str, bytes] = {},
+        refused: Mapping[str, str] = {},
+    ) -> None:
+        self.repository = repository
+        self.files = files
+        """Blob ids by path. Only regular files at safe paths are ever here."""
+        self.commit = commit
+        self.unwritten = unwritten
+        """The bytes of blobs that git does not hold yet."""
+        self.refused = refused
+        """What else the commit holds, and why gitmem will not take it."""
+
+    @classmethod
+    def of_commit(cls, repository: Repository, commit: str | None) -> Snapshot:
+        files: dict[str, str] = {}
+        refused: dict[str, str] = {}
+        names = paths.Names()
+        root = str(repository.object(commit, pygit2.Commit).tree_id) if commit else None
+        for count, (path, mode, id) in enumerate(_listing(repository, root, "") if root else ()):
+            if count > _MOST_FILES:
+                raise StoreError(
+                    f"revision {commit:.7} holds more than the limit of {_MOST_FILES:,} files",
+                    "remove the surplus with git, where that commit was made",
+                )
+            if mode == FileMode.TREE and paths.is_safe(path):
+                continue
+            if not paths.is_safe(path):
+                refused[path] = "its name is not safe on every system"
+            elif mode not in (FileMode.BLOB, FileMode.BLOB_EXECUTABLE):
+                refused[path] = "it is a link or a submodule"
+            elif id not in _parsed and _size(repository, id) > limits.FILE_BYTES:
+                refused[path] = limits.file_too_large().message
+            elif not names.admit(path):
+                refused[path] = "its name differs from another only in letter case"
+            else:
+                files[path] = id
+        return cls(repository, files, commit, refused=refused)
+
+    def data(self, blob: str) -> bytes:
+        return self.unwritten[blob] if blob in self.unwritten else self.repository.blob(blob)
+
+    def document(self, path: str) -> Document | None:
+        """None for a file that is missing, is not markdown, or cannot be read as entries."""
+        return (
+            self._parse(self.files[path])
+            if path in self.files and paths.is_markdown(path)
+            else None
+        )
+
+    def _parse(self, blob: str) -> Document | None:
+        try:
+            return _parsed.get(blob) or _remember(blob, document.parse(self.data(blob)))
+        except limits.Unreadable:
+            return None
+
+    def changed(self, files: Mapping[str, Document | bytes | None]) -> Snapshot:
+        """This state with some files replaced or, for None, removed."""
+        blobs, unwritten = dict(self.files), dict(self.unwritten)
+        for path, content in files.items():
+            if content is None:
+                blobs.pop(path, None)
+                continue
+            data = content if isinstance(content, bytes) else content.data
+            blob = blob_id(data)
+            if blob != blobs.get(path):
+                blobs[path], unwritten[blob] = blob, data
+                if not isinstance(content, bytes):
+                    _remember(blob, content)
+        return Snapshot(self.repository, blobs, None, unwritten)
+
+    @cached_property
+    def _claims(self) -> dict[str, str]:
+        def read(blob: str) -> str:
+            parsed = self._parse(blob)
+            return " ".join(block.claim for block in parsed.blocks if block.claim) if parsed else ""
+
+        markdown = {path: blob for path, blob in self.files.items() if paths.is_markdown(path)}
+        known = claims.of_blobs(self.repository.scope, markdown.values(), read)
+        return {path: known[blob] for path, blob in markdown.items()}
+
+    def claimed(self) -> list[str]:
+        """One id for each entry; the same one twice where two entries claim it."""
+        return " ".join(self._claims.values()).split()
+
+    def holders(self, prefix: str) -> set[str]:
+        """The files in which a claimed id begins with this."""
+        return {path for path, ids in self._claims.items() if f" {prefix}" in f" {ids}"}
+
+    def related(self, wanted: Iterable[str]) -> set[str]:
+        """These files, and all others that claim one of their ids."""
+        found = set(wanted)
+        if all(path in found or not paths.is_markdown(path) for path in self.files):
+            return found
+        ids = {id for path in found for id in self._claims.get(path, "").split()}
+        if not ids:
+            return found
+        return found | {
+            path for path, own in self._claims.items() if not ids.isdisjoint(own.split())
+        }
+
+    def contested(self, wanted: Iterable[str]) -> set[str]:
+        """Those of these files that hold an entry whose id had to be rehashed."""
+        wanted = set(wanted)
+        return {n.path for n in self.tree(wanted).entries if n.id != n.block.claim} & wanted
+
+    def tree(self, wanted: Iterable[str] | None = None) -> Tree:
+        """A tree of at least these files, in which their ids are right for the whole scope."""
+        return self._tree(self.files if wanted is None else self.related(wanted))
+
+    def _tree(self, wanted: Iterable[str]) -> Tree:
+        return Tree({path: parsed for path in wanted if (parsed := self.document(path))})
+
+    def entries(self, wanted: Iterable[str] | None = None) -> list[Entry]:
+        chosen = set(self.files if wanted is None else wanted)
+        scope = self.repository.scope.name
+        return [node.record(scope) for node in self.tree(chosen).entries if node.path in chosen]
+
+    def differing(self, *others: Snapshot) -> list[str]:
+        items = (self.files.items() ^ other.files.items() for other in others)
+        return sorted({path for differing in items for path, _ in differing}, key=file_order)
+
+    def diff(self, new: Snapshot, recorded: Sequence[Operation] = ()) -> list[Delta]:
+        before, after = trees((self, new), self.differing(new))
+        return diff(before, after, recorded)
+
+
+def trees(snapshots: Sequence[Snapshot], wanted: Collection[str]) -> list[Tree]:
+    """A tree for each snapshot, all over the same files."""
+    shared = set(wanted).union(*(snapshot.related(wanted) for snapshot in snapshots if wanted))
+    return [snapshot._tree(shared) for snapshot in snapshots]
+
+
+def _listing(repository: Repository, tree: str, prefix: str) -> Iterator[tuple[str, int, str]]:
+    for item in repository.object(tree, pygit2.Tree):
+        # A slash inside one name is not a folder; as a backslash it is refused with the rest.
+        name = (item.raw_name or b"").decode("utf-8", "surrogateescape").replace("/", "\\")
+        yield prefix + name, item.filemode, str(item.id)
+        if item.filemode == FileMode.TREE and paths.is_safe(prefix + name):
+            yield from _listing(repository, str(item.id), f"{prefix}{name}/")
+
+
+def _size(repository: Repository, blob: str) -> int:
+    try:
+        return repository.git.odb.read_header(blob)[1]
+    except (KeyError, pygit2.GitError, OSError):
+        return len(repository.blob(blob))

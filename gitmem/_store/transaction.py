@@ -1,0 +1,195 @@
+"""The one write path: lock, capture hand edits, commit, swap the files."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import pygit2
+
+from gitmem._entries import limits
+from gitmem._entries.diff import Delta
+from gitmem._store import capture, disk, message, packing, paths, swap
+from gitmem._store.history import History
+from gitmem._store.home import FORMAT
+from gitmem._store.merging import Merge
+from gitmem._store.message import Note
+from gitmem._store.repository import Repository, create, explained
+from gitmem._store.scope import Scope
+from gitmem._store.snapshot import Snapshot
+from gitmem._store.worktree import Worktree
+from gitmem.errors import InvalidInput, StoreError
+
+HAND_EDIT = Note("manual", trailers={"Via": "hand edit"})
+
+
+class Committed(NamedTuple):
+    rev: str | None
+    deltas: Sequence[Delta] = ()
+
+
+@contextmanager
+def transaction(
+    scope: Scope, trailers: Mapping[str, str | None] = {}, *, timeout: float = 120.0
+) -> Iterator[Transaction]:
+    """Lock a scope, creating it if need be. `trailers` go on every commit made meanwhile."""
+    with explained(scope.name), disk.private():
+        scope.home.create()
+        with scope.home.lock(scope.name, timeout):
+            repository = Repository(scope)
+            if not repository.exists():
+                create(scope.git_dir)
+            if busy := repository.interruption():
+                raise StoreError(
+                    f"plain git is at work in {scope.path}: {busy}",
+                    "finish or abort that there, and run `git switch main`",
+                )
+            work = Transaction(repository, trailers)
+            yield work
+            work.catch_up()
+            packing.pack_if_due(repository)
+
+
+class Transaction:
+    def __init__(self, repository: Repository, trailers: Mapping[str, str | None]) -> None:
+        self.repository = repository
+        self.scope = repository.scope
+        self.head = repository.snapshot(self.scope.head())
+        self.worktree = Worktree(self.scope)
+        self._trailers = trailers
+        self._seen: Mapping[str, str] = {}
+        if self.worktree.pending:
+            repository.write_index(self.head.files)
+            swap.conclude(self.worktree)
+        self.captured = self._capture()
+        """The hand edits that were found, and committed, on taking the lock."""
+
+    @property
+    def history(self) -> History:
+        return History(self.repository, self.head.commit)
+
+    def catch_up(self) -> None:
+        """Take in saves that raced with a swap. They are safe on disk if this fails."""
+        with suppress(OSError, pygit2.GitError):
+            for _ in range(3):
+                if self.worktree.late and not self.worktree.pending:
+                    self._capture()
+
+    def _capture(self) -> Committed:
+        tree = self.worktree
+        was = tree.head, dict(tree.signatures), tree.skipped
+        given, saved = capture.read(tree, self.head)
+        self._seen = saved.files
+        result = self.head
+        late = list(tree.late)
+        for path, base, name in late:
+            if (data := swap.late_save(tree, name)) is not None:
+                before = Snapshot(self.repository, {**result.files, path: base})
+                before = (
+                    before if base and self.repository.has(base) else result.changed({path: None})
+                )
+                result = Merge(before, result, before.changed({path: data})).run().snapshot
+        if saved.files != given.files:
+            result = (
+                saved if given.files == result.files else Merge(given, result, saved).run().snapshot
+            )
+        committed = self._commit(result, HAND_EDIT) if result.files != self.head.files else None
+        if not committed and self.head.commit and self._files_lag():
+            self.advance(self.head.commit)
+        elif not committed and was != (tree.head, tree.signatures, tree.skipped):
+            tree.save(durable=False)
+        if late:
+            tree.late = [each for each in tree.late if each not in late]
+            tree.save(durable=True)
+            swap.sweep(tree)
+        return committed or Committed(None)
+
+    def _files_lag(self) -> bool:
+        wanted = self.head.files.items()
+        behind = (wanted ^ self._seen.items()) | (wanted ^ self.worktree.given.items())
+        return any(path not in self.worktree.skipped for path, _ in behind)
+
+    def commit(self, new: Snapshot, note: Note, *, empty: bool = False) -> Committed:
+        """Make `new` the scope's state. Without `empty`, no change makes no commit."""
+        if new.files == self.head.files and not empty:
+            return Committed(None)
+        for path in self.head.differing(new):
+            if reason := self.worktree.skipped.get(path):
+                raise InvalidInput(
+                    f"gitmem leaves {self.scope.file(path)} alone: {reason}",
+                    "fix or move that file, and try again",
+                )
+        return self._commit(new, note)
+
+    def commit_merge(self, new: Snapshot, note: Note, other: str) -> Committed:
+        return self._commit(new, note, other)
+
+    def _commit(self, new: Snapshot, note: Note, other: str | None = None) -> Committed:
+        files = self.head.differing(new)
+        _check(new, files)
+        deltas = [
+            delta._replace(reason=delta.reason or note.reason)
+            for delta in self.head.diff(new, note.operations)
+        ]
+        parents = [parent for parent in (self.head.commit, other) if parent]
+        recorded = _made_by_merge(deltas, self.repository.snapshot(other)) if other else deltas
+        history = self.history
+        clocks = [history.clock(history.commit(parent)) + 1 for parent in parents]
+        trailers = {
+            "Kind": note.kind,
+            "Machine": message.one_line(self.scope.home.machine, 64),
+            **self._trailers,
+            **note.trailers,
+            "Change": os.urandom(8).hex(),
+            "Clock": str(max([time.time_ns() // 1_000_000, *clocks])),
+            "Format": str(FORMAT),
+        }
+        summary = note.summary or message.summarise(deltas, files)
+        text = message.write(summary, [delta.operation() for delta in recorded], trailers)
+        tree = self.repository.write_tree(new.files, new.unwritten)
+        rev = self.repository.write_commit(tree, parents, text)
+        self.advance(rev)
+        return Committed(rev, deltas)
+
+    def advance(self, commit: str) -> None:
+        """Move the branch and the files to a commit that the repository holds."""
+        tree, new = self.worktree, self.repository.snapshot(commit)
+        if tree.pending:
+            raise StoreError("the last change could not be put in the files", "free some space")
+        for path in new.files:
+            if not paths.is_writable_here(path) or paths.is_editor_file(path.rpartition("/")[2]):
+                tree.skipped[path] = "its name cannot be used on this system"
+        swap.prepare(tree, commit, new.files, self._seen, new.data)
+        self.repository.move_branch(commit)
+        self.head = new
+        # The change is made. If the rest fails, on a full disk say, the next command finishes it.
+        with suppress(OSError, pygit2.GitError):
+            swap.perform(tree)
+            self.repository.write_index(new.files)
+            swap.conclude(tree)
+        self._seen = dict(tree.given)
+
+
+def _check(new: Snapshot, changed: Sequence[str]) -> None:
+    """Refuse a state that could not be read back whole."""
+    names = paths.Names()
+    for path in sorted(new.files, key=set(changed).__contains__) if changed else ():
+        if not paths.is_safe(path) or not names.admit(path):
+            raise InvalidInput(
+                f'"{path}" is not a safe file name, or differs from another only in letter case',
+                "choose another name",
+            )
+        if len(new.unwritten.get(new.files[path], b"")) > limits.FILE_BYTES:
+            raise InvalidInput(f"{path} would pass the limit of 16 MB a file", "use another topic")
+
+
+def _made_by_merge(deltas: Sequence[Delta], other: Snapshot) -> list[Delta]:
+    """The changes that neither parent made: rivals, and entries whose lines were combined."""
+    theirs = set(other.claimed())
+    made = [d for d in deltas if d.after and d.after.block.claim not in theirs]
+    made = [d for d in made if not d.before or d.before.id != d.node.id]
+    disputed = {delta.node.block.meta.get("conflict") for delta in made}
+    return made + [delta for delta in deltas if not delta.after and delta.node.id in disputed]
