@@ -1,0 +1,87 @@
+"""Search: picks the scopes, captures their hand edits, and asks the index."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gitmem._recall import search as recall
+from gitmem._store import projects
+from gitmem._store.scope import Scope, is_id
+from gitmem.errors import InvalidInput, StoreError
+from gitmem.records import Hit
+
+if TYPE_CHECKING:
+    from gitmem._api.context import Context
+
+_SCOPES = ("projects", "sessions", "cc", "global", "all")
+_WATCHED_SESSIONS = 20
+"""How many of a project's latest sessions are checked for hand edits."""
+
+
+def search(
+    context: Context,
+    query: str,
+    *,
+    scope: str | None,
+    scope_id: str | None,
+    type: str | None,
+    limit: int,
+) -> list[Hit]:
+    lasting, sessions = _choose(context, scope, scope_id)
+    if context.settings["search.reconcile"]:
+        for each in (*lasting, *sessions[-_WATCHED_SESSIONS:]):
+            _capture(context, each)
+    return recall.search(
+        context.home,
+        [*lasting, *sessions],
+        query,
+        type=type,
+        limit=limit,
+        score_floor=context.settings["search.score_floor"],
+    )
+
+
+def _choose(context: Context, kind: str | None, id: str | None) -> tuple[list[Scope], list[Scope]]:
+    """The global and project scopes to search, and the sessions, most recently active last."""
+    home, own = context.home, context.scope
+    if kind is not None and kind not in _SCOPES:
+        raise InvalidInput(f'"{kind}" is not a scope to search', f"use {', '.join(_SCOPES)}")
+    if kind == "cc":
+        context.warn("this version of gitmem does not index Claude Code's own memory")
+        return [], []
+    if kind == "global":
+        return [Scope(home, "global")], []
+    if id:
+        session = id.removeprefix("session:")
+        if kind == "sessions" or session != id or _is_session(context, kind, id):
+            return [], [Scope(home, f"session:{session}")]
+        project = projects.identify(home, id).id
+    elif own.kind == "session" and kind in (None, "sessions"):
+        return [], [own]
+    elif own.kind == "global" and kind is None:
+        return [own], []
+    elif own.kind == "project":
+        project = own.id
+    else:
+        owner = projects.project_of(home, own.id) if own.kind == "session" else None
+        project = owner or context.project.id
+
+    sessions = [Scope(home, f"session:{each}") for each in projects.sessions_of(home, project)]
+    if own.kind == "session" and not id:
+        sessions.append(own)
+    lasting = [] if kind == "sessions" else [Scope(home, f"project:{project}")]
+    return [*lasting, Scope(home, "global")] if kind == "all" else lasting, sessions
+
+
+def _is_session(context: Context, kind: str | None, id: str) -> bool:
+    """Without `--scope`, or with `all`, an id may be a session's as well as a project's."""
+    return kind != "projects" and is_id(id) and Scope(context.home, f"session:{id}").exists()
+
+
+def _capture(context: Context, scope: Scope) -> None:
+    """A store that cannot be written to can still be searched."""
+    try:
+        if scope.exists():
+            context.capture(scope)
+    except (StoreError, OSError) as error:
+        context.warn(f"hand edits in {scope.name} were not searched: {error}")

@@ -1,0 +1,1 @@
+"""Recall: finding entries again."""

@@ -1,0 +1,82 @@
+"""Brings the index to the scopes' heads, redoing only the entries that differ."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from tantivy import Index, IndexWriter, Query, Searcher
+
+from gitmem._recall import documents
+from gitmem._store.home import Home
+from gitmem._store.repository import Repository
+from gitmem._store.scope import Scope, scopes
+from gitmem.records import Entry
+
+_HEAP_BYTES = 32_000_000
+_FILES_AT_ONCE = 32
+
+
+def catch_up(home: Home, index: Index, heads: dict[Scope, str]) -> None:
+    """Index each scope as of its commit and drop those that were deleted, in one commit."""
+    searcher = index.searcher()
+    states = {state for state, _ in searcher.terms_with_prefix("state", "", Query.all_query())}
+    writer = index.writer(_HEAP_BYTES, 1)
+    try:
+        if not searcher.num_docs:
+            writer.add_document(documents.of_version())
+        existing = {scope.name for scope in (*scopes(home), *heads)}
+        for name in {state.partition(" ")[0] for state in states} - existing:
+            writer.delete_documents_by_term("owner", name)
+        for scope, head in heads.items():
+            if documents.state(scope.name, head) not in states:
+                _update_scope(searcher, writer, scope, head)
+        writer.commit()
+    finally:
+        # This also gives up tantivy's own lock, which must not outlast ours.
+        writer.wait_merging_threads()
+    index.reload()
+
+
+def _update_scope(searcher: Searcher, writer: IndexWriter, scope: Scope, head: str) -> None:
+    before = documents.stored_under(searcher, scope.name) or {"files": {}, "contested": []}
+    snapshot = Repository(scope).snapshot(head)
+    files = dict(snapshot.files)
+    for path in before["files"].keys() - files.keys():
+        _update_file(searcher, writer, scope.name, path, [])
+
+    # An id can change in a file that did not, when another file takes or frees that id.
+    changed = {path for path, blob in files.items() if before["files"].get(path) != blob}
+    if changed and len(changed) < len(files):
+        changed = snapshot.related(changed)
+    paths = sorted(files.keys() & {*changed, *before["contested"]})
+    contested: list[str] = []
+    for start in range(0, len(paths), _FILES_AT_ONCE):
+        batch = paths[start : start + _FILES_AT_ONCE]
+        by_file = defaultdict(list)
+        for entry in snapshot.entries(batch):
+            by_file[entry.file].append(entry)
+        for path in batch:
+            _update_file(searcher, writer, scope.name, path, by_file[path])
+        contested += sorted(snapshot.contested(batch))
+
+    writer.delete_documents_by_term("key", scope.name)
+    writer.add_document(documents.of_scope(scope.name, head, files, contested))
+
+
+def _update_file(
+    searcher: Searcher, writer: IndexWriter, scope: str, path: str, entries: list[Entry]
+) -> None:
+    file_key = documents.file_key(scope, path)
+    indexed = documents.keys_in(documents.stored_under(searcher, file_key) or "")
+    lines = {}
+    for entry in entries:
+        key = documents.entry_key(entry)
+        lines[key] = entry.line
+        if key not in indexed:
+            writer.add_document(documents.of_entry(entry, key))
+    for key in indexed - lines.keys():
+        writer.delete_documents_by_term("key", key)
+    if indexed:
+        writer.delete_documents_by_term("key", file_key)
+    if lines:
+        writer.add_document(documents.of_file(scope, path, lines))

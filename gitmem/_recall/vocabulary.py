@@ -1,0 +1,49 @@
+"""What search knows about language: stems, irregular forms and words that carry no topic."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+_STOP_WORDS = """
+a about after again all also am an and any are aren as at be because been before being both but by
+can could couldn did didn do does doesn doing don during each for from had has have having he her
+here hers herself him himself his how i if in into is isn it its itself just many me might much my
+myself of on or our ours she should shouldn so some such than that the their theirs them themselves
+then there these they this those through to too until us very was wasn we were what when where
+which while who whom whose why will with would wouldn you your yours
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+
+# Forms that are as often another word, such as "left", "bit" and "saw", are not here.
+_IRREGULAR = """
+became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring built:build
+came:come caught:catch children:child chose:choose chosen:choose drawn:draw drew:draw driven:drive
+drove:drive ate:eat eaten:eat felt:feel flew:fly flown:fly forgot:forget forgotten:forget
+found:find froze:freeze frozen:freeze gave:give given:give goes:go gone:go went:go got:get
+gotten:get grew:grow grown:grow heard:hear held:hold hid:hide hidden:hide hung:hang indices:index
+kept:keep knew:know known:know lost:lose made:make meant:mean men:man met:meet overridden:override
+overrode:override overwritten:overwrite overwrote:overwrite paid:pay people:person ran:run
+rebuilt:rebuild reran:rerun rewritten:rewrite rewrote:rewrite said:say seen:see sent:send
+shown:show slept:sleep sold:sell spent:spend spoke:speak spoken:speak taken:take took:take
+taught:teach thought:think threw:throw thrown:throw told:tell understood:understand women:woman
+won:win written:write wrote:write
+"""
+_BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
+
+# Each stemmer leaves the other's alphabet alone.
+_STEMMER = (
+    TextAnalyzerBuilder(Tokenizer.raw())
+    .filter(Filter.stemmer("english"))
+    .filter(Filter.stemmer("russian"))
+    .build()
+)
+
+
+@lru_cache(maxsize=1 << 15)
+def stem(word: str) -> str:
+    """The stem of a folded word. Hashes, numbers and codes are their own stems."""
+    if not word.isalpha():
+        return word
+    return _STEMMER.analyze(_BASE_FORMS.get(word, word))[0] or word

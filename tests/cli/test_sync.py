@@ -1,0 +1,63 @@
+import shutil
+
+import pytest
+
+
+@pytest.fixture
+def pair(machines, tmp_path):
+    laptop, desktop = machines("laptop"), machines("desktop")
+    laptop.git("init", "-q", "--bare", tmp_path / "remote.git")
+    for machine in (laptop, desktop):
+        machine.run("remote", "add", tmp_path / "remote.git")
+    laptop.run("add", "-g", "Tests need Postgres 15 on port 5433.")
+    return laptop, desktop
+
+
+def test_sync_lists_what_left_and_what_arrived(pair, transcript):
+    laptop, desktop = pair
+    transcript(
+        laptop,
+        """
+        $ gitmem remote list
+        $ gitmem sync --dry-run
+        $ gitmem sync
+        """,
+    )
+    transcript(
+        desktop,
+        """
+        $ gitmem sync
+        $ gitmem sync
+        $ gitmem remote remove
+        """,
+    )
+
+
+def test_rival_versions_are_listed_and_one_is_kept(pair, transcript):
+    laptop, desktop = pair
+    for machine in pair:
+        machine.run("sync")
+    for machine, version in ((laptop, 16), (desktop, 17)):
+        machine.run(
+            "edit", "-g", "b960b4cd", "--text", f"Tests need Postgres {version} on port 5433."
+        )
+    laptop.run("sync")
+    assert "1 conflict to settle: gitmem conflicts --global" in desktop.run("sync").out
+    transcript(
+        desktop,
+        """
+        $ gitmem conflicts -g
+        """,
+    )
+    rival = desktop.json("conflicts", "-g")[0]
+    (winner,) = desktop.json("resolve", "-g", rival["id"])
+    assert (winner["id"][:8], winner["text"]) == ("b960b4cd", rival["text"])
+    assert desktop.json("conflicts", "-g") == []
+
+
+def test_a_failed_scope_exits_1_and_still_prints_its_json(pair, tmp_path):
+    laptop, _ = pair
+    shutil.rmtree(tmp_path / "remote.git")
+    (tmp_path / "remote.git").write_text("not a repository")
+    assert [scope["status"] for scope in laptop.json("sync", code=1)] == ["failed"]
+    assert laptop.run("sync", code=1).err.startswith("error: global: ")

@@ -1,0 +1,43 @@
+import pytest
+
+from gitmem._recall.search import search
+from gitmem._store import repository
+from gitmem._store.home import Home
+from gitmem._store.scope import Scope
+
+
+class Notes:
+    """A scope whose commits are made directly, since search reads nothing but HEAD."""
+
+    def __init__(self, home, name="global"):
+        self.home = home
+        self.scope = Scope(home, name)
+        self.files = {}
+        home.create()
+        repository.create(self.scope.git_dir)
+
+    def beside(self, name):
+        return Notes(self.home, name)
+
+    def commit(self, files):
+        self.files = {path: text for path, text in {**self.files, **files}.items() if text}
+        git = repository.Repository(self.scope)
+        blobs = {path: str(git.git.create_blob(text.encode())) for path, text in self.files.items()}
+        parents = [head] if (head := self.scope.head()) else []
+        git.move_branch(git.write_commit(git.write_tree(blobs, {}), parents, "Edit"))
+
+    def write(self, *texts, file="MEMORY.md"):
+        self.commit({file: "".join(f"- {text}\n" for text in texts)})
+
+    def search(self, query, type=None, limit=10, score_floor=0.15):
+        return search(
+            self.home, [self.scope], query, type=type, limit=limit, score_floor=score_floor
+        )
+
+    def texts(self, query, **options):
+        return [hit.text for hit in self.search(query, **options)]
+
+
+@pytest.fixture
+def notes(tmp_path):
+    return Notes(Home(tmp_path / "store"))
