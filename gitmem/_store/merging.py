@@ -37,17 +37,8 @@ class Merge:
         changed = set(self.base.differing(self.ours))
         if len(changed) <= 8 or not incoming:
             return changed
-        ids = {
-            block.claim
-            for side in (self.base, self.theirs)
-            for path in incoming
-            for block in (parsed.blocks if (parsed := side.document(path)) else ())
-        } - {""}
-        here = {
-            block.claim
-            for path in incoming
-            for block in (parsed.blocks if (parsed := self.ours.document(path)) else ())
-        }
+        ids = _claims(self.base, incoming) | _claims(self.theirs, incoming)
+        here = _claims(self.ours, incoming)
         if len(ids - here) > 200:
             return changed
         holders = set().union(*(self.ours.holders(id) for id in ids - here))
@@ -83,3 +74,8 @@ class Merge:
             (self.ours, self.theirs),
             key=lambda side: (bool(side.document(path)), side.files.get(path, "")),
         )
+
+
+def _claims(side: Snapshot, paths: Collection[str]) -> set[str]:
+    documents = filter(None, map(side.document, paths))
+    return {block.claim for parsed in documents for block in parsed.blocks if block.claim}

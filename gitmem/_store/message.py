@@ -9,7 +9,8 @@ from typing import NamedTuple
 from gitmem._entries.diff import Delta, Operation
 
 _OPERATION = re.compile(
-    r"^(added|changed|removed|moved|merged) ([0-9a-f]{12})(?: from((?: [0-9a-f]{12})+))?(?:: (.*))?$",
+    r"^(added|changed|removed|moved|merged) ([0-9a-f]{12})"
+    r"(?: from((?: [0-9a-f]{12})+))?(?:: (.*))?$",
     re.MULTILINE,
 )
 _TRAILER = re.compile(r"^Gitmem-([A-Za-z-]+): (.*)$", re.MULTILINE)
