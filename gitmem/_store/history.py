@@ -12,6 +12,7 @@ import pygit2
 from gitmem._entries.diff import Delta, Operation, count
 from gitmem._store import message
 from gitmem._store.repository import Repository
+from gitmem._store.snapshot import Snapshot
 from gitmem.records import KINDS, Revision
 
 
@@ -34,6 +35,10 @@ class Commit:
     @property
     def parent(self) -> str | None:
         return self.parents[0] if self.parents else None
+
+    @property
+    def summary(self) -> str:
+        return self.message.strip().partition("\n")[0]
 
     @property
     def is_merge(self) -> bool:
@@ -79,7 +84,7 @@ class Commit:
             kind=self.kind,
             time=time.isoformat(),
             machine=self.trailers.get("Machine", "git"),
-            summary=self.message.strip().partition("\n")[0],
+            summary=self.summary,
             added=added,
             changed=changed,
             removed=removed,
@@ -103,6 +108,9 @@ class History:
         self.repository = repository
         self.head = head
         self._clocks: dict[str, int] = {}
+
+    def state(self) -> Snapshot:
+        return self.repository.snapshot(self.head)
 
     def commit(self, id: str) -> Commit:
         return Commit(self.repository, id)
@@ -173,4 +181,4 @@ class History:
             for op in commit.operations
             for id in (op.ids if op.op == "removed" else op.sources)
         }
-        return gone.difference(self.repository.snapshot(self.head).claimed()) if gone else gone
+        return gone.difference(self.state().claimed()) if gone else gone

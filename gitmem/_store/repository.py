@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pygit2
 from pygit2.enums import ConfigLevel, FileMode, Option, RepositoryOpenFlag
@@ -189,7 +189,7 @@ class Repository:
         index.read_tree(self.write_tree(files, {}))
         self._past_lock("index.lock", index.write)
 
-    def _past_lock(self, name: str, write: Callable[[], object]) -> None:
+    def _past_lock(self, name: str, write: Callable[[], Any]) -> None:
         # gitmem's own lock is held, so this one is plain git's, or was left by a dead process.
         path = os.path.join(self.git_dir, name)
         deadline = time.monotonic() + 2

@@ -22,6 +22,7 @@ from gitmem._store.scope import Scope
 from gitmem._store.snapshot import Snapshot
 from gitmem._store.worktree import Worktree
 from gitmem.errors import InvalidInput, StoreError
+from gitmem.records import Outcome
 
 HAND_EDIT = Note("manual", trailers={"Via": "hand edit"})
 
@@ -29,6 +30,9 @@ HAND_EDIT = Note("manual", trailers={"Via": "hand edit"})
 class Committed(NamedTuple):
     rev: str | None
     deltas: Sequence[Delta] = ()
+
+    def outcome(self, scope: Scope) -> Outcome:
+        return Outcome(rev=self.rev, changes=tuple(d.record(scope.name) for d in self.deltas))
 
 
 @contextmanager

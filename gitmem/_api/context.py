@@ -1,0 +1,143 @@
+"""Who is asking, in which store and about which scope; and the two ways into that scope."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from gitmem._store import disk, projects, settings
+from gitmem._store.home import Home
+from gitmem._store.scope import Scope
+from gitmem._store.worktree import Worktree
+from gitmem.errors import Disabled, InvalidInput, StoreError
+
+if TYPE_CHECKING:
+    from gitmem._store.history import History
+    from gitmem._store.transaction import Transaction
+
+Path = str | os.PathLike[str]
+Listener = Callable[[str], object]
+
+
+class Context:
+    def __init__(
+        self,
+        scope: str,
+        project: Path | None,
+        home: Path | None,
+        machine: str | None,
+        agent: str | None,
+        conversation: str | None,
+        warn: Listener,
+        progress: Listener,
+    ) -> None:
+        try:
+            self.home = Home(home, machine)
+        except OSError as error:
+            raise disk.explain(error) from error
+        self.agent = agent
+        self.conversation = conversation
+        self.warn = warn
+        self.progress = progress
+        self._wanted = os.fspath(project) if project else None
+        self._fixed: Scope | None = None
+        if scope.startswith("project:"):
+            if project:
+                raise InvalidInput("two projects were named", "give a project:<id> or a project")
+            self._wanted = scope
+        elif scope != "project":
+            self._fixed = Scope(self.home, scope)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Read afresh, since a server outlives a change of settings."""
+        return settings.load(self.home)
+
+    @cached_property
+    def project(self) -> projects.Identity:
+        return projects.identify(self.home, self._wanted)
+
+    @property
+    def scope(self) -> Scope:
+        if self._fixed:
+            return self._fixed
+        return Scope(self.home, f"project:{projects.follow(self.home, self.project.id)}")
+
+    @property
+    def kind(self) -> str:
+        """The kind of the revisions that this caller makes."""
+        return "agent" if self.agent else "manual"
+
+    @property
+    def name(self) -> str:
+        return self.name_of(self.scope)
+
+    def name_of(self, scope: Scope) -> str:
+        if scope.kind == "project":
+            return f"project {self._identity(scope).name}"
+        return "global memory" if scope.kind == "global" else f"session {scope.id}"
+
+    def _identity(self, scope: Scope) -> projects.Identity:
+        if not self._fixed and self.project.id == scope.id:
+            return self.project
+        known = projects.describe(self.home, scope.id)
+        return projects.Identity(known.id, known.name, known.origin)
+
+    def require_writes(self) -> None:
+        """Refuse an agent or a writer that the settings have switched off."""
+        values = self.settings
+        for key in ("enabled", "write_enabled"):
+            if not values[key]:
+                raise Disabled(
+                    f"nothing was stored, because the setting {key} is false",
+                    f"`gitmem config set {key} true` turns it on",
+                )
+
+    def capture(self, scope: Scope) -> None:
+        """Commit hand edits. With none, this loads neither git nor the parser."""
+        if scope.exists() and not Worktree(scope).is_clean():
+            with self._transaction(scope):
+                pass
+
+    @contextmanager
+    def reading(self, scope: Scope | None = None, *, capture: bool = True) -> Iterator[History]:
+        """A scope's history, with hand edits in it if the store can be written to."""
+        from gitmem._store.history import History
+        from gitmem._store.repository import Repository, explained
+
+        scope = scope or self.scope
+        with explained(scope.name):
+            try:
+                if capture:
+                    self.capture(scope)
+            except (StoreError, OSError) as error:
+                self.warn(f"hand edits in {self.name_of(scope)} were left out: {error}")
+            yield History(Repository(scope), scope.head())
+
+    @contextmanager
+    def writing(self, scope: Scope | None = None) -> Iterator[Transaction]:
+        """The scope, locked and with hand edits committed; it is created if need be."""
+        if self.agent:
+            self.require_writes()
+        with self._transaction(scope or self.scope) as work:
+            yield work
+
+    @contextmanager
+    def _transaction(self, scope: Scope) -> Iterator[Transaction]:
+        from gitmem._store.repository import explained
+        from gitmem._store.transaction import transaction
+
+        trailers = {"Agent": self.agent, "Session": self.conversation}
+        with explained(scope.name):
+            if scope.kind == "project":
+                identity = self._identity(scope)
+                projects.remember(self.home, identity)
+                trailers |= {"Project": identity.name, "Origin": identity.origin}
+            elif scope.kind == "session":
+                projects.remember(self.home, self.project)
+                projects.attach(self.home, scope.id, self.project.id)
+        with transaction(scope, trailers) as work:
+            yield work

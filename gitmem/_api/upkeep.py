@@ -1,0 +1,32 @@
+"""The part of `Memory` that looks after the store as a whole."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gitmem._api.base import Base
+from gitmem._store import settings
+from gitmem.records import Upkeep
+
+
+class Housekeeping(Base):
+    def settings(self) -> dict[str, Any]:
+        """Every setting, by its dotted key."""
+        return self._context.settings
+
+    def setting(self, key: str) -> Any:
+        return self._context.settings[settings.check_key(key).key]
+
+    def set_setting(self, key: str, value: Any) -> Any:
+        """Save a value, or the text that a person would type for it, and return it as stored."""
+        return settings.store(self._context.home, key, value)
+
+    def unset_setting(self, key: str) -> Any:
+        """Return a setting to its default, which is the result."""
+        return settings.unset(self._context.home, key)
+
+    def gc(self, *, dry_run: bool = False) -> Upkeep:
+        """Pack every scope, and delete the sessions idle for longer than `gc.session_days`."""
+        from gitmem._api.collecting import gc
+
+        return gc(self._context, dry_run)

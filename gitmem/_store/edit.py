@@ -1,0 +1,134 @@
+"""Changes to a snapshot's entries, with the record of each for the commit's message."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from gitmem._entries import blocks, comments, ids
+from gitmem._entries.blocks import Block
+from gitmem._entries.diff import Operation
+from gitmem._entries.draft import Draft
+from gitmem._entries.tree import Node
+from gitmem._store import lookup
+from gitmem._store.labels import Labels
+from gitmem._store.snapshot import Snapshot
+from gitmem.errors import InvalidInput
+
+_NONE: Labels = {}
+
+
+class Edit:
+    """Only `files`, and those that hold the entries named in `ids`, are parsed and may change."""
+
+    def __init__(
+        self, snapshot: Snapshot, where: str, ids: Iterable[str] = (), files: Iterable[str] = ()
+    ) -> None:
+        self.snapshot = snapshot
+        self.tree = snapshot.tree({*files, *lookup.files_of(snapshot, ids)})
+        self.operations: list[Operation] = []
+        self._where = where
+        self._draft = Draft(self.tree)
+        self._new: set[str] = set()
+
+    def node(self, id: str) -> Node:
+        return lookup.in_tree(self.tree, id, self._where)
+
+    def holding(self, text: str) -> list[Node]:
+        """The entries that say just this."""
+        id, wanted = ids.of_text(text), ids.normalise(text)
+        return [
+            node
+            for node in self.tree.entries
+            if (node.block.claim == id or node.block.text == text)
+            and ids.normalise(node.block.text) == wanted
+        ]
+
+    def add(
+        self,
+        text: str,
+        labels: Labels,
+        file: str,
+        section: Sequence[str],
+        reason: str | None = None,
+    ) -> str:
+        id = ids.of_text(text)
+        while id in self._new or id in self.tree.by_id or self.snapshot.holders(id):
+            id = ids.derive(id, file, *section)
+        self._new.add(id)
+        self._place(file, section, blocks.entry(text, _meta({}, {"id": id, **labels})))
+        self.operations.append(Operation("added", id, (), reason))
+        return id
+
+    def change(
+        self,
+        node: Node,
+        text: str | None = None,
+        labels: Labels = _NONE,
+        to: tuple[str, Sequence[str]] | None = None,
+        reason: str | None = None,
+    ) -> str:
+        """Reword, relabel or move an entry. It is stamped, so that it keeps its id."""
+        old = node.block
+        meta = _meta(old.meta, {"id": node.id, **labels})
+        same = text in (None, old.text) and _meta(old.meta, {"id": node.id}) == meta
+        moves = to is not None and (to[0], tuple(to[1])) != (node.path, node.section)
+        if moves and old.shape == "front":
+            raise InvalidInput("front matter belongs to its file", "move the whole file instead")
+        if same and not moves:
+            return node.id
+        block = blocks.entry(old.text if text is None else text, meta, old)
+        if to and moves:
+            self._draft.remove(node)
+            self._place(*to, block)
+        else:
+            self._draft.replace(node, block)
+        earlier = (node.id,) if meta["id"] != node.id else ()
+        self.operations.append(
+            Operation("moved" if same else "changed", meta["id"], earlier, reason)
+        )
+        return meta["id"]
+
+    def merge(
+        self, nodes: Sequence[Node], text: str, labels: Labels = _NONE, reason: str | None = None
+    ) -> str:
+        """Several become one. It has the smallest id, so two machines that do this agree."""
+        first, *others = sorted(nodes, key=lambda node: node.id)
+        meta = _meta(first.block.meta, {"id": first.id, **labels})
+        self._draft.replace(first, blocks.entry(text, meta, first.block))
+        for node in others:
+            self._draft.remove(node)
+        sources = tuple(node.id for node in (first, *others))
+        self.operations.append(Operation("merged", meta["id"], sources, reason))
+        return meta["id"]
+
+    def remove(self, node: Node, reason: str | None = None) -> None:
+        self._draft.remove(node)
+        self.operations.append(Operation("removed", node.id, (), reason))
+
+    def _place(self, file: str, section: Sequence[str], block: Block) -> None:
+        if file in self.snapshot.files and file not in self.tree.files:
+            raise InvalidInput(
+                f"{file} cannot be read as entries", "`gitmem status` says why; fix or move it"
+            )
+        self._draft.add(file, section, block)
+
+    def result(self) -> Snapshot:
+        return self.snapshot.changed(self._draft.files())
+
+
+def _meta(old: comments.Meta, labels: Labels) -> dict[str, str]:
+    return {key: value for key, value in {**old, **labels}.items() if value is not None}
+
+
+def rivals(node: Node, among: Iterable[Node]) -> list[Node]:
+    """The other versions of a flagged entry."""
+    original = comments.value(node.block.meta, "conflict")
+    flagged = (each for each in among if each is not node and "conflict" in each.block.meta)
+    return [each for each in flagged if comments.value(each.block.meta, "conflict") == original]
+
+
+def settled(node: Node, edit: Edit) -> Labels:
+    """The labels that end a conflict: no flag, and the original id if that is free."""
+    original = comments.value(node.block.meta, "conflict") or ""
+    free = ids.is_id(original) and not edit.snapshot.holders(original)
+    return {"conflict": None, "id": original if free else node.id}
