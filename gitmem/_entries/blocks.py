@@ -23,7 +23,7 @@ class Block(NamedTuple):
     """The blank lines above it."""
     raw: str
     text: str = ""
-    meta: Meta = {}
+    meta: Meta = {}  # noqa: RUF012 (a Mapping, never changed)
     claim: str = ""
     """The id that an entry has unless another has it first: its stamp, or its text's hash."""
     level: int = 0
@@ -59,7 +59,7 @@ def read(shape: str, gap: str, raw: str) -> Block:
 def _source(raw: str) -> str:
     if "\r" in raw:
         raw = raw.replace("\r\n", "\n").replace("\r", "\n")
-    return readable(raw[:-1])
+    return spans.plain_marker(readable(raw[:-1]))
 
 
 def _without_marker(source: str) -> str:
@@ -88,11 +88,15 @@ def _dedent(line: str, width: int) -> str:
 def read_all(text: str) -> tuple[list[Block], str]:
     """Split text that ends a line into its blocks, and the blank lines after the last."""
     lines = spans.split_lines(text)
+    if len(text) > limits.SOURCE_LENGTH:
+        spans.refuse_long_runs(lines)
     blocks: list[Block] = []
     position = 0
     for shape, first, end in spans.find(lines):
         gap, raw = "".join(lines[position:first]), "".join(lines[first:end])
         position = end
+        if len(raw) > limits.SOURCE_LENGTH:
+            raise limits.entry_too_large(first + 1)
         above = blocks[-1] if shape == "html" and blocks else None
         if (
             above
@@ -105,10 +109,7 @@ def read_all(text: str) -> tuple[list[Block], str]:
             continue
         block = read(shape, gap, raw)
         if not limits.fits_entry(block.text):
-            raise limits.Unreadable(
-                f"the entry at line {first + 1} is larger than the limit of 64 KB an entry",
-                "split it into smaller entries",
-            )
+            raise limits.entry_too_large(first + 1)
         blocks.append(block)
     return blocks, "".join(lines[position:])
 
@@ -120,7 +121,8 @@ def clean(text: str) -> str:
             "the text is larger than the limit of 64 KB an entry",
             "split it, or keep it in a file and use `gitmem import`",
         )
-    text = readable(text).replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff").strip()
+    text = readable(text).replace("\r\n", "\n").replace("\r", "\n")
+    text = re.sub(r"\A[\s\ufeff]+", "", text).rstrip()
     if not text:
         raise InvalidInput("the text is empty", "give the words to remember")
     if re.search("[\0\ud800-\udfff]", text):
@@ -147,12 +149,13 @@ def entry(text: str, meta: Meta, like: Block | None = None) -> Block:
         sources.insert(0, body)
     if like and like.text == text:
         sources.insert(0, comments.split(_source(like.raw))[0].rstrip("\n"))
+    may_lead = like is not None and like.shape == "front"
     for source in sources:
         for raw in _stamped(source, meta):
             found, _ = read_all(raw)
-            if len(found) == 1 and found[0].text == text and found[0].meta == meta:
-                if found[0].shape != "front" or (like and like.shape == "front"):
-                    return found[0]._replace(gap=like.gap if like else "")
+            same = len(found) == 1 and found[0].text == text and found[0].meta == meta
+            if same and (may_lead or found[0].shape != "front"):
+                return found[0]._replace(gap=like.gap if like else "")
     # Only hand-written metadata too garbled to be written back gets here.
     known = {key: value for key, value in meta.items() if re.fullmatch(r"[\w.,:/-]*", key + value)}
     if known != meta:

@@ -24,6 +24,7 @@ _CODE = re.compile(
     r"^[ \t>]*+(`{3,}+(?=[^`\n]*+$)|~{3,}+).*?^[ \t>]*+\1|(?<!`)(`{1,3}+)[^`\n][^\n]{0,2000}?\2",
     re.MULTILINE | re.DOTALL,
 )
+_REST_IS_BLANK = re.compile(r"[^\S\n]*+$", re.MULTILINE)
 _FORGED = re.compile(rf"<(\\*{_OPENER})", re.IGNORECASE)
 _ESCAPED = re.compile(rf"<\\(\\*{_OPENER})", re.IGNORECASE)
 _ALIASES = {"confidence": "conf", "importance": "imp", "pinned": "pin", "source": "src"}
@@ -64,8 +65,8 @@ def split(source: str) -> tuple[str, dict[str, str]]:
         text += source[position : comment.start()]
         position = comment.end()
         text = text.rstrip(" \t")
-        if not source[position:].partition("\n")[0].strip():
-            text = text.removesuffix("\n")
+        if blank := _REST_IS_BLANK.match(source, position):
+            text, position = text.removesuffix("\n"), blank.end()
         elif not text or text.endswith("\n"):
             position += source[position] == " "
     return text + source[position:], meta

@@ -79,9 +79,9 @@ def _close_blocks(wanted: Sequence[Block]) -> list[Block]:
     closed = [_BREAK._replace(gap="")] if wanted[0].raw.rstrip() in ("---", "+++") else []
     for block, below in pairwise([*wanted, _BREAK]):
         closed.append(block)
-        if block.shape in ("code", "html") and below.raw != _BREAK.raw:
-            if not _stay_apart(block, probe):
-                closed.append(_BREAK)
+        may_be_open = block.shape in ("code", "html") and below.raw != _BREAK.raw
+        if may_be_open and not _stay_apart(block, probe):
+            closed.append(_BREAK)
     return closed
 
 

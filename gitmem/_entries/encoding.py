@@ -88,6 +88,9 @@ def encode(text: str, form: Format) -> bytes:
         text = _swap_ends(text)
     elif form.newline == "\r":
         text = text.replace("\r\n", "\r").replace("\n", "\r")
+    if text.startswith("\ufeff") and not form.mark:
+        # Unmarked, this first character would itself be read as the mark.
+        return codecs.BOM_UTF8 + readable(text).encode()
     try:
         errors = "surrogateescape" if form.codec in ("utf-8", "cp1252") else "strict"
         data = form.mark + text.encode(form.codec, errors)

@@ -36,7 +36,14 @@ def merge_entry(base: Node | None, ours: Node | None, theirs: Node | None, prefe
 
 
 def _reworded(base: Node, side: Node) -> bool:
-    return base.block.text.split() != side.block.text.split()
+    return _wording(base.block.text) != _wording(side.block.text)
+
+
+def _wording(text: str) -> list[str]:
+    """A text without its spacing, except in code, where indentation has meaning."""
+    if "```" in text or "~~~" in text:
+        return [line.rstrip() for line in text.split("\n")]
+    return text.split()
 
 
 def _labels(block: Block) -> dict[str, str]:
@@ -80,11 +87,14 @@ def _merge_text(base: Node | None, ours: Node, theirs: Node) -> tuple[str | None
     before = base.block.text
     if before in (mine, yours) or mine == yours:
         return pick(before, mine, yours), ""
-    if not _reworded(base, theirs) or mine.split() == yours.split():
+    if not _reworded(base, theirs) or _wording(mine) == _wording(yours):
         return mine, ""
     if not _reworded(base, ours):
         return yours, ""
-    text = sequences.merge_lines(before, mine, yours)
+    # A task's box is a field of its own, so ticking it does not clash with rewording the task.
+    boxes, bodies = zip(*map(ids.split_box, (before, mine, yours)), strict=True)
+    body = sequences.merge_lines(*bodies)
+    text = body and pick(*boxes) + body
     return (text if text and limits.fits_entry(text) else None), "combined"
 
 

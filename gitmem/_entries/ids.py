@@ -15,10 +15,14 @@ def is_id(text: str) -> bool:
     return bool(_ID.fullmatch(text))
 
 
+def split_box(text: str) -> tuple[str, str]:
+    """A task's box with the space after it, or "", and the rest."""
+    return (text[:4], text[4:]) if text.startswith("[") and _BOX.match(text) else ("", text)
+
+
 def normalise(text: str) -> str:
     """Drop what differs between two ways of saving one text: spacing, bullets, a task's box."""
-    if text.startswith("[") and _BOX.match(text):
-        text = text[4:]
+    text = split_box(text)[1]
     if "\n" in text:
         text = _BULLET.sub("\n- ", text)
     return " ".join(unicodedata.normalize("NFC", text).split())

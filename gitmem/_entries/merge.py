@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
-from gitmem._entries import blocks, fields, ids
+from gitmem._entries import blocks, fields, ids, similarity
 from gitmem._entries.assemble import assemble
+from gitmem._entries.blocks import Block
 from gitmem._entries.document import Document
 from gitmem._entries.slots import Slot, Slots
 from gitmem._entries.tree import Node, Tree
@@ -59,6 +60,8 @@ def merge(
         places = [slots.parent(node) for node in (slot.base, slot.ours, other)]
         moved = fields.pick(*places) if slot.ours and other else places[1] or places[2]
         slot.parent = moved or slots.parent(slot.node)
+    if prefer_ours:
+        _keep_split_parts(slots, notes)
     _flag_latecomers(slots, notes)
     _part_ids(slots, apart)
     _keep_containers(slots)
@@ -96,6 +99,28 @@ def _unselected(slots: Slots, only: Collection[Node]) -> set[Slot]:
                 if renamed or not (frame.base and frame.theirs):
                     chosen.add(frame)
     return set(slots.all) - chosen
+
+
+def _keep_split_parts(slots: Slots, notes: dict[Slot, str]) -> None:
+    """Words that theirs moves into an entry where it is overruled must stay where they are.
+
+    This is the rollback of a split whose other half was edited or deleted since.
+    """
+    refused = [
+        (_words([slot.theirs.block]), _words([slot.base.block]))
+        for slot, note in notes.items()
+        if note in ("kept", "left-deleted") and slot.base and slot.theirs
+    ]
+    for slot in slots.all if refused else ():
+        mine = [slot.ours.block] if slot.ours and slot.ours.block.kind == "entry" else slot.result
+        leaving = _words(mine) - _words(slot.result) if mine != slot.result else frozenset()
+        for whole, half in refused if len(leaving) > 2 else ():
+            if (own := leaving - half) and len(own & whole) >= 0.75 * len(own):
+                slot.result, notes[slot] = mine, "kept"
+
+
+def _words(found: list[Block]) -> frozenset[str]:
+    return similarity.words(" ".join(block.text for block in found))
 
 
 def _flag_latecomers(slots: Slots, notes: dict[Slot, str]) -> None:

@@ -27,6 +27,8 @@ _SHAPES = {
 _LINES = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
 _PLAIN_HEADING = re.compile(r"#{1,6} ")
 _PLAIN_ITEM = re.compile(r"- (?![-\s])")
+_PASTED_MARKER = re.compile(r"\A(#{1,6}|[-*+]|\d{1,9}[.)])\xa0")
+_MAY_START = re.compile(r"[ \t]*+(?:[-*+#>`~<_=\r\n]|\d{1,9}[.)]\s)")
 _DEEP = re.compile(r"(?:[ \t>*+.)\d-]){48}")
 _FENCE = re.compile(r"`{3,}|~{3,}")
 _RAW_HTML = re.compile(
@@ -43,7 +45,24 @@ def is_blank(line: str) -> bool:
     return not line.strip(" \t\r\n")
 
 
+def plain_marker(source: str) -> str:
+    """Read a no-break space after a leading `#` or bullet, as pasted text has it, as a space."""
+    return _PASTED_MARKER.sub(r"\1 ", source) if "\xa0" in source else source
+
+
+def refuse_long_runs(lines: list[str]) -> None:
+    """Refuse a pasted log or dump at once: markdown-it would take seconds to find its end."""
+    start = length = 0
+    for number, line in enumerate(lines):
+        length += len(line)
+        if _MAY_START.match(line):
+            start, length = number, 0
+        elif length > limits.SOURCE_LENGTH:
+            raise limits.entry_too_large(start + 1 + (is_blank(lines[start])))
+
+
 def find(lines: list[str]) -> Iterator[Span]:
+    lines = [plain_marker(line) for line in lines]
     start = _front_matter(lines)
     if start:
         yield "front", 0, start

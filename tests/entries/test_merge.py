@@ -164,6 +164,12 @@ def test_undoing_a_merge_returns_its_sources_beside_a_result_that_was_edited_sin
     assert not any(entry.conflict for entry in entries(result))
 
 
+@pytest.mark.parametrize("first_half", ["", PORT.replace("15", "16")], ids=["deleted", "edited"])
+def test_undoing_a_split_keeps_one_half_if_the_whole_cannot_return(first_half):
+    parent = f"{PORT[:-1]}, lint before every commit\n"
+    assert merged(PORT + LINT, first_half + LINT, parent, prefer_ours=True) == first_half + LINT
+
+
 def test_only_the_chosen_entries_are_rolled_back():
     dream, head, parent = tree(LINT), tree(LINT), tree(PORT + LINT + VPN)
     result = merge(dream, head, parent, prefer_ours=True, only=[parent.entries[2]])

@@ -107,7 +107,7 @@ def test_the_fast_path_agrees_with_markdown_it():
 def test_any_text_comes_back_as_one_entry_with_only_the_metadata_it_was_given():
     for seed in range(ROUNDS * 3):
         text = noise(random.Random(seed))
-        if not text.removeprefix("\ufeff").strip():
+        if not text.replace("\ufeff", "").strip():
             continue
         data = added("## Knowledge\n- first\n\n## Other\n- last\n", text)
         assert texts(data) == ["first", blocks.clean(text), "last"], text

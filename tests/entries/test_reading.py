@@ -39,6 +39,7 @@ TYPED = {
     "pluses": {"- C": "+ C", "- D": "+ D"},
     "numbers": {"- C": "1. C", "- D": "2) D", "  - ": "   - "},
     "tabs": {"- C": "-\tC", "- D": "-\tD", "  - ": "\t- ", "## ": "##\t"},
+    "no-break spaces": {"- C": "-\xa0C", "- D": "-\xa0D", "## ": "##\xa0"},
     "setext": {"## Rules": "Rules\n-----", "## Setup": "Setup\n====="},
     "closed headings": {"## Rules": "## Rules ##"},
     "capital keys": {"gitmem: type=directive conf=0.9 pin": "GitMem: TYPE=directive Conf=0.9 PIN"},
@@ -46,7 +47,12 @@ TYPED = {
     "tight comment": {" <!-- gitmem: ": "<!--gitmem:", " -->": "-->"},
     "comment below": {" <!--": "\n<!--"},
     "no blank lines": {"\n\n": "\n"},
-    "trailing spaces": {"-->\n": "-->  \n", "end.": "end. ", "Rules": "Rules  "},
+    "trailing spaces": {
+        "-->\n": "-->  \n",
+        "order\n": "order <!-- gitmem: imp=1 --> \n",
+        "end.": "end. ",
+        "Rules": "Rules  ",
+    },
 }
 
 
@@ -125,7 +131,11 @@ def test_every_key_is_read_and_unknown_ones_survive_an_edit():
 
 @pytest.mark.parametrize(
     "comment",
-    ["<!-- gitmem: id=zz conf=high imp=7 expires=soon -->", "<!-- gitmem: id=3f9", "<!-- cast: -->"],
+    [
+        "<!-- gitmem: id=zz conf=high imp=7 expires=soon -->",
+        "<!-- gitmem: id=3f9",
+        "<!-- cast: -->",
+    ],
 )
 def test_a_garbled_comment_never_costs_the_text(comment):
     first, second = entries(f"- Use tabs {comment}\n- Next\n")
@@ -188,10 +198,16 @@ def test_front_matter_that_is_not_yaml_is_kept_as_bytes():
     assert added(front, "New", ()).decode().startswith(front + "\n- New")
 
 
-@pytest.mark.parametrize("data", ["- a\n```\nb\n```\nc\n", "- a\n\nb\n\n    c\n", "> a\n- b\n> c\n"])
+@pytest.mark.parametrize(
+    "data", ["- a\n```\nb\n```\nc\n", "- a\n\nb\n\n    c\n", "> a\n- b\n> c\n"]
+)
 def test_removing_an_entry_does_not_fuse_its_neighbours(data):
     first, _, last = texts(data)
     assert texts(replaced(data, 1, None)) == [first, last]
+
+
+def test_a_stray_byte_order_mark_stays_in_the_entry_that_becomes_the_first():
+    assert texts(replaced("a\n\n\ufeffb\n", 0, None)) == ["\ufeffb"]
 
 
 def test_form_feeds_and_line_separators_do_not_end_lines():
@@ -205,6 +221,7 @@ def test_new_sections_are_made_in_their_usual_order_around_the_users_own():
 
 PAST_A_LIMIT = {
     "64 KB": b"- " + b"x" * (limits.ENTRY_BYTES + 1),
+    "line 3 .* 64 KB": b"# Log\n\n" + b"2030-01-31 started\n" * 500_000,
     "16 MB": b"\n" * (limits.FILE_BYTES + 1),
     "100 levels": b"> " * (limits.NESTING + 1) + b"x",
     "binary": b"\x89PNG\r\n\x1a\n\0\0\0",
