@@ -58,7 +58,19 @@ class Context:
 
     @cached_property
     def project(self) -> projects.Identity:
-        return projects.identify(self.home, self._wanted)
+        identity = projects.identify(self.home, self._wanted)
+        try:
+            if identity.absorbs:
+                from gitmem._sync import joining
+
+                joining.absorb(self.home, identity)
+            elif identity.is_new and Scope(self.home, f"project:{identity.id}").exists():
+                # Its memory came by sync, and must follow it through a rename as any other does.
+                projects.remember(self.home, identity)
+        except (StoreError, OSError) as error:
+            if identity.absorbs:
+                self.warn(f"this project's earlier memory is not joined to it yet: {error}")
+        return identity
 
     @property
     def scope(self) -> Scope:
@@ -85,6 +97,14 @@ class Context:
             return self.project
         known = projects.describe(self.home, scope.id)
         return projects.Identity(known.id, known.name, known.origin)
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """For work on the store's own files, outside any scope."""
+        try:
+            yield
+        except OSError as error:
+            raise disk.explain(error) from error
 
     def require_writes(self) -> None:
         """Refuse an agent or a writer that the settings have switched off."""

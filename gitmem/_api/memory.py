@@ -8,6 +8,7 @@ from gitmem._api.context import Context, Listener, Path
 from gitmem._api.entries import Entries
 from gitmem._api.files import Files
 from gitmem._api.reviewing import Reviewing
+from gitmem._api.syncing import Syncing
 from gitmem._api.upkeep import Housekeeping
 from gitmem._api.writers import Writers
 from gitmem._store.scope import Scope
@@ -17,6 +18,7 @@ class Memory(
     Entries,
     Files,
     Reviewing,
+    Syncing,
     Writers,
     Housekeeping,
 ):

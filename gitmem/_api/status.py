@@ -14,6 +14,7 @@ from gitmem._store.labels import MAIN_FILE
 from gitmem._store.merging import Merge
 from gitmem._store.scope import Scope
 from gitmem._store.snapshot import Snapshot
+from gitmem._sync.standing import standing
 from gitmem.records import Dropped, Skipped, Status
 
 _FRESH_SECONDS = 24 * 3600
@@ -47,6 +48,7 @@ def status(context: Context) -> Status:
             conflicts=tuple(entry for entry in entries if entry.conflict),
             dropped=tuple(_dropped(history, {entry.id: entry.text for entry in entries})),
             skipped=tuple(_skipped(scope, state, tree)),
+            sync=standing(scope, context.settings),
             warnings=tuple(_warnings(context, history)),
         )
 

@@ -45,6 +45,10 @@ def run(argv: list[str]) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
+    if argv and argv[0] in ("git-merge", "git-diff"):
+        from gitmem._cli import drivers
+
+        return drivers.run(argv[0], argv[1:])
     parsed = quick.parse(argv) or _parse_fully(argv)
     if isinstance(parsed, int):
         return parsed

@@ -21,7 +21,10 @@ class Combined(NamedTuple):
 class Merge:
     """Three snapshots, lined up. `deltas` and `run` speak of the same nodes."""
 
-    def __init__(self, base: Snapshot, ours: Snapshot, theirs: Snapshot) -> None:
+    def __init__(
+        self, base: Snapshot, ours: Snapshot, theirs: Snapshot, *, thorough: bool = False
+    ) -> None:
+        """`thorough` reads every file that either side changed, however many there are."""
         self.base, self.ours, self.theirs = base, ours, theirs
         incoming = base.differing(theirs)
         self._opaque = [
@@ -29,7 +32,8 @@ class Merge:
             for path in incoming
             if any(path in side.files and not side.document(path) for side in (ours, theirs))
         ]
-        wanted = (set(incoming) | self._touched_by_ours(incoming)) - set(self._opaque)
+        touched = base.differing(ours) if thorough else self._touched_by_ours(incoming)
+        wanted = {*incoming, *touched} - set(self._opaque)
         self.trees = trees((base, ours, theirs), wanted)
 
     def _touched_by_ours(self, incoming: list[str]) -> set[str]:

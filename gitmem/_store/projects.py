@@ -36,6 +36,7 @@ class Identity:
         *,
         checkout: Checkout | None = None,
         moved_from: str | None = None,
+        is_new: bool = False,
     ) -> None:
         self.id = id
         self.name = name
@@ -44,6 +45,8 @@ class Identity:
         self.absorbs = absorbs
         self.checkout = checkout
         self.moved_from = moved_from
+        self.is_new = is_new
+        """Whether its checkout has yet to be recorded where it now is."""
 
     def __repr__(self) -> str:
         return f"Identity({self.id}, {self.name})"
@@ -223,6 +226,7 @@ def _of_folder(home: Home, registry: Registry, folder: str) -> Identity:
         absorbs,
         checkout=checkout,
         moved_from=was_at if was_at != checkout.root else None,
+        is_new=was_at != checkout.root,
     )
 
 

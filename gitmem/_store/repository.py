@@ -84,8 +84,12 @@ def explained(name: str) -> Iterator[None]:
         raise disk.explain(error) from error
 
 
+class Damaged(StoreError):
+    """A repository lacks an object, or cannot be read."""
+
+
 def damaged(name: str, cause: str) -> StoreError:
-    return StoreError(
+    return Damaged(
         f"the git repository of {name} is damaged: {cause}",
         "move its .git folder away; gitmem starts a new history from the files",
     )

@@ -88,6 +88,8 @@ SETTINGS = {setting.key: setting for setting in (
             "Patterns for projects, by origin or path, that never go to the personal remote."),
     Setting("sync.auto", bool, True, "Let agent hooks start a sync, once a remote is set."),
     Setting("sync.sessions", bool, False, "Send session scopes to the personal remote too."),
+    Setting("sync.timeout", int, 60,
+            "Seconds of silence after which an unattended sync gives up on a remote.", low=1),
     Setting("gc.session_days", int, 30,
             "Days after which gc prunes an idle session scope; 0 keeps them for ever.", low=0),
 )}

@@ -53,7 +53,12 @@ def remote_remove(call: Call) -> None:
         gitmem remote remove --project .
     """
     remote = call.memory.remove_remote(own=call.project is not None)
-    call.answer(remote, [Line(f"No longer syncing with {remote.url}. What it holds stays there.")])
+    lines = [Line(f"No longer syncing with {remote.url}. What it holds stays there.")]
+    if remote.project:
+        lines.append(
+            Line("The project stays off the personal remote until `remote add URL --all`.")
+        )
+    call.answer(remote, lines)
 
 
 def sync(call: Call, dry_run: DryRun = False) -> int:

@@ -1,0 +1,60 @@
+"""Copying a commit, with all that it needs, from one repository on this machine to another."""
+
+from __future__ import annotations
+
+import os
+
+import pygit2
+from pygit2.enums import FileMode
+
+from gitmem._store import disk
+from gitmem._store.repository import Repository
+
+_MOST_LOOSE = 32
+
+
+def copy(source: Repository, target: Repository, commit: str) -> None:
+    """A repository that holds an object holds all below it, also if this is cut short."""
+    missing = _missing(source, target, commit)
+    with disk.private():
+        if len(missing) > _MOST_LOOSE:
+            builder = pygit2.PackBuilder(source.git)
+            for id in reversed(missing):
+                builder.add(pygit2.Oid(hex=id))
+            builder.write(os.path.join(target.git_dir, "objects", "pack"))
+        else:
+            for id in missing:
+                found = source.object(id, pygit2.Object)
+                target.git.odb.write(found.type, found.read_raw())
+
+
+def _missing(source: Repository, target: Repository, commit: str) -> list[str]:
+    """What the target lacks, each object after those that it names."""
+    held = target.git.odb
+    ordered: list[str] = []
+    seen: set[str] = set()
+    stack: list[tuple[str, type | None]] = [(commit, pygit2.Commit)]
+    while stack:
+        id, kind = stack.pop()
+        if kind is None:
+            ordered.append(id)
+        elif id not in seen:
+            seen.add(id)
+            if id not in held:
+                stack.append((id, None))
+                stack += _named_by(source, id, kind)
+    return ordered
+
+
+def _named_by(source: Repository, id: str, kind: type) -> list[tuple[str, type]]:
+    if kind is pygit2.Commit:
+        commit = source.object(id, pygit2.Commit)
+        parents: list[tuple[str, type]] = [(str(each), pygit2.Commit) for each in commit.parent_ids]
+        return [*parents, (str(commit.tree_id), pygit2.Tree)]
+    if kind is pygit2.Tree:
+        return [
+            (str(item.id), pygit2.Tree if item.filemode == FileMode.TREE else pygit2.Blob)
+            for item in source.object(id, pygit2.Tree)
+            if item.filemode != FileMode.COMMIT
+        ]
+    return []

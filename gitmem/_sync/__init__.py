@@ -1,0 +1,1 @@
+"""Sync: which scope goes to which remote, and fetching, merging and pushing it."""

@@ -1,0 +1,100 @@
+"""Which of a remote's branches hold which scope."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from gitmem._store import projects
+from gitmem._store.history import History
+from gitmem._store.repository import Repository
+from gitmem._store.scope import Scope, is_id
+from gitmem._sync.ledger import Ledger
+from gitmem._sync.routes import Routes
+from gitmem.errors import GitmemError
+
+
+class Lane(NamedTuple):
+    scope: Scope
+    branch: str
+    """Where it is pushed."""
+    tips: dict[str, str]
+    """All that it is merged with: that branch, and those of the project's other ids."""
+
+
+def prefixes(routes: Routes) -> list[str]:
+    """What to fetch from the personal remote."""
+    asked = {"projects/": routes.remotes.all, "sessions/": routes.sessions}
+    return ["global", "store", *(prefix for prefix, wanted in asked.items() if wanted)]
+
+
+def label_newcomers(routes: Routes, hub: Repository, tips: Mapping[str, str]) -> None:
+    """Name the projects that only the remote knows, so that exclusions can apply to them."""
+    for id, tip in _ids(tips, "projects").items():
+        if id not in routes.registry.projects:
+            projects.label(routes.home, id, *_label(hub, tip))
+
+
+def personal(routes: Routes, hub: Repository, tips: Mapping[str, str], days: int) -> list[Lane]:
+    """`days` is the age at which `gc` prunes a session. A sync does not undo that."""
+    found = [*routes.local(), *map(routes.project, _ids(tips, "projects"))]
+    for id, tip in _ids(tips, "sessions").items():
+        scope = Scope(routes.home, f"session:{id}")
+        if scope.exists() or not days or time.time() - _time(hub, tip) < days * 86400:
+            found.append(scope)
+    lanes = []
+    for scope in {scope.name: scope for scope in found}.values():
+        if routes.remotes.personal and routes.goes_to(scope, routes.remotes.personal):
+            names = _own_branches(routes, scope)
+            lanes.append(Lane(scope, scope.folder, {n: tips[n] for n in names if n in tips}))
+    return lanes
+
+
+def team(
+    routes: Routes, hub: Repository, tips: Mapping[str, str], scopes: list[Scope], ledger: Ledger
+) -> list[Lane]:
+    """Teammates may know one project by different ids: a fork has an origin of its own."""
+    there = {f"projects/{id}": tip for id, tip in _ids(tips, "projects").items()}
+    held = {
+        scope: there.keys()
+        & {*_own_branches(routes, scope), *ledger.rows[scope.name].get("tips", ())}
+        for scope in scopes
+    }
+    lanes = []
+    for scope, names in held.items():
+        name, origin = routes.label(scope.id)
+        for branch in sorted(set(there).difference(*held.values())):
+            their_name, their_origin = _label(hub, there[branch])
+            is_sole = len(there) == len(scopes) == 1 and not (origin and their_origin)
+            if is_sole or name.casefold() == (their_name or "").casefold():
+                names.add(branch)
+        lanes.append(
+            Lane(scope, min(names, default=scope.folder), {n: there[n] for n in sorted(names)})
+        )
+    return lanes
+
+
+def _own_branches(routes: Routes, scope: Scope) -> list[str]:
+    if scope.kind != "project":
+        return [scope.folder]
+    return [f"projects/{id}" for id in routes.registry.aliases(scope.id)]
+
+
+def _ids(tips: Mapping[str, str], folder: str) -> dict[str, str]:
+    parts = ((*branch.partition("/"), tip) for branch, tip in sorted(tips.items()))
+    return {id: tip for first, _, id, tip in parts if first == folder and is_id(id)}
+
+
+def _time(hub: Repository, tip: str) -> int:
+    return History(hub, tip).commit(tip).time
+
+
+def _label(hub: Repository, tip: str) -> tuple[str | None, str | None]:
+    with suppress(GitmemError):
+        for commit in islice(History(hub, tip).walk(), 200):
+            if "Project" in commit.trailers:
+                return commit.trailers["Project"], commit.trailers.get("Origin")
+    return None, None

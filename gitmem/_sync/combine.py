@@ -1,0 +1,128 @@
+"""Two histories as one state: choosing the base for the merge by entry. Nothing is written."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitmem._entries import ids
+from gitmem._entries.draft import Draft
+from gitmem._entries.tree import Node
+from gitmem._store import paths
+from gitmem._store.history import History
+from gitmem._store.merging import Merge
+from gitmem._store.message import one_line
+from gitmem._store.repository import Repository
+from gitmem._store.snapshot import Snapshot
+
+
+class Side(NamedTuple):
+    """A state, which need not be committed, and the commits that it grew from."""
+
+    snapshot: Snapshot
+    tips: tuple[str, ...]
+    conflicts: int = 0
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def at(cls, repository: Repository, commit: str | None) -> Side:
+        return cls(repository.snapshot(commit), (commit,) if commit else ())
+
+
+def combine(ours: Side, commit: str, *, rewritten: bool = False) -> Side:
+    """`rewritten` says that the commit's history may repeat old work under new names."""
+    repository = ours.snapshot.repository
+    bases = merge_bases(repository, ours.tips, commit)
+    # After merges that crossed, no one ancestor is the base: all of them together are.
+    ancestor = Side.at(repository, bases[0] if bases else None)
+    for other in bases[1:]:
+        ancestor = combine(ancestor, other)
+    base, mine, yours = ancestor.snapshot, ours.snapshot, repository.snapshot(commit)
+    stale: list[Node] = []
+    if rewritten or not bases:
+        yours, stale = _without_departed(yours, base, mine, ours.tips)
+    if not bases:
+        mine, more = _without_departed(mine, base, repository.snapshot(commit), [commit])
+        stale += more
+    # One order on every machine, so that no tie depends on who merges.
+    first, second = sorted((mine, yours), key=lambda side: sorted(side.files.items()))
+    merged = Merge(base, first, second, thorough=True).run()
+    snapshot, renames = _part_names(merged.snapshot)
+    unwritten = {**base.unwritten, **mine.unwritten, **yours.unwritten, **snapshot.unwritten}
+    return Side(
+        Snapshot(repository, snapshot.files, None, unwritten),
+        (*ours.tips, commit),
+        merged.conflicts,
+        (*_told(stale), *renames),
+    )
+
+
+def merge_bases(repository: Repository, tips: Sequence[str], commit: str) -> list[str]:
+    """Every common ancestor that no other one descends from."""
+    found: set[str] = set()
+    for tip in tips:
+        if first := repository.merge_base(tip, commit):
+            new = {each.id: each.parents for each in History(repository, commit).walk(tip)}
+            found |= {first, *(id for parents in new.values() for id in parents if id not in new)}
+    return sorted(
+        id for id in found if not any(repository.contains(other, id) for other in found - {id})
+    )
+
+
+def _without_departed(
+    side: Snapshot, base: Snapshot, other: Snapshot, other_tips: Sequence[str]
+) -> tuple[Snapshot, list[Node]]:
+    """Take out what `side` merely still has, and the other side's history removed."""
+    stale: dict[Node, None] = {}
+    claimed = set(side.claimed()).difference(base.claimed(), other.claimed())
+    tree = None
+    for tip in other_tips if claimed else ():
+        history = History(side.repository, tip)
+        for id in sorted(claimed & history.departed()):
+            tree = tree or side.tree()
+            if (node := tree.by_id.get(id)) and _once_read(history, id, node.block.text):
+                stale[node] = None
+    if not tree or not stale:
+        return side, []
+    draft = Draft(tree)
+    for node in stale:
+        draft.remove(node)
+    files = draft.files()
+    # A file that the other side deleted does not come back as an empty shell.
+    emptied = {node.path for node in stale} - {n.path for n in tree.entries if n not in stale}
+    return side.changed({**files, **dict.fromkeys(emptied - other.files.keys())}), list(stale)
+
+
+def _once_read(history: History, id: str, text: str) -> bool:
+    """Whether that history knew this very text. A wording it never saw beats its delete."""
+    if ids.of_text(text) == id:
+        return True
+    for commit, _ in history.life(id):
+        before = history.repository.snapshot(commit.parent)
+        node = before.tree(before.holders(id)).by_id.get(id)
+        if node and ids.normalise(node.block.text) == ids.normalise(text):
+            return True
+    return False
+
+
+def _told(stale: Sequence[Node]) -> list[str]:
+    notes = [
+        f'"{one_line(node.block.text, 60)}" was removed or replaced earlier, and stays out.'
+        for node in stale[:5]
+    ]
+    return notes + ([f"So do {len(stale) - 5:,} more."] if len(stale) > 5 else [])
+
+
+def _part_names(merged: Snapshot) -> tuple[Snapshot, list[str]]:
+    """Rename a file whose name, on some system, is that of one from the other side."""
+    names, files, notes = paths.Names(), {}, []
+    for path in sorted(merged.files, key=lambda path: (-path.count("/"), path)):
+        name, blob = path, merged.files[path]
+        while not names.admit(name):
+            stem, extension = posixpath.splitext(name)
+            name = f"{stem}-{blob[:7]}{extension}"
+        files[name] = blob
+        if name != path:
+            notes.append(f"{path} is now {name}, since its name clashed with another.")
+    return Snapshot(merged.repository, files, None, merged.unwritten), notes

@@ -1,0 +1,239 @@
+"""A sync with one remote: one fetch, a merge for each scope that needs it, and one push."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from gitmem._store.address import Address
+from gitmem._store.home import Home
+from gitmem._store.hub import Hub, Refusal
+from gitmem._store.repository import Damaged, explained
+from gitmem._store.scope import Scope
+from gitmem._sync import branches, joining, notices
+from gitmem._sync.branches import Lane
+from gitmem._sync.ledger import Ledger
+from gitmem._sync.notices import Notices
+from gitmem._sync.routes import Routes
+from gitmem._sync.trip import Trip
+from gitmem.errors import GitmemError, NotFound
+from gitmem.records import SyncResult
+
+_ROUNDS = 30
+_TRIES_WITHOUT_A_RIVAL = 3
+_SECONDS_TO_QUEUE = 600
+
+
+class Request(NamedTuple):
+    home: Home
+    settings: Mapping[str, Any]
+    only: Scope | None
+    dry_run: bool
+    progress: Callable[[str], object]
+    warn: Callable[[str], object]
+
+
+def sync(request: Request) -> list[SyncResult]:
+    routes = Routes(request.home, request.settings)
+    addresses = routes.addresses()
+    if not addresses:
+        raise NotFound("there is no remote to sync with", "set one with `gitmem remote add URL`")
+    if request.only:
+        address = routes.address(request.only)
+        if not address:
+            raise NotFound(
+                f"{routes.name(request.only)} is not synced with any remote",
+                "`gitmem remote list` shows what each remote receives",
+            )
+        addresses = [address]
+    try:
+        return [result for each in addresses for result in Exchange(request, each).run()]
+    finally:
+        request.progress("")
+
+
+class Exchange:
+    def __init__(self, request: Request, address: Address) -> None:
+        self._request = request
+        self._address = address
+        self._home = request.home
+        self._hub = Hub(request.home, address, request.settings["sync.timeout"], request.progress)
+        self._routes = Routes(request.home, request.settings)
+        self._ledger = Ledger(request.home, address)
+        self._trips: dict[str, Trip] = {}
+        self._notices: Notices | None = None
+        self._tries: Counter[tuple[str, str | None]] = Counter()
+        self._refetched = False
+
+    def run(self) -> list[SyncResult]:
+        self._request.progress(f"Connecting to {self._address.shown}")
+        try:
+            # This lock is the remote's. A scope's own is held for its merge alone.
+            with self._home.lock(f"sync:{self._address.key}", _SECONDS_TO_QUEUE):
+                self._ledger = Ledger(self._home, self._address)
+                self._converse()
+                results = self._results()
+                self._ledger.save()
+                return results
+        except GitmemError as error:
+            self._fail_all(error)
+            return self._results()
+
+    def _converse(self) -> None:
+        for number in range(_ROUNDS):
+            try:
+                if self._round(last=number == _ROUNDS - 1):
+                    return
+            except GitmemError as error:
+                if not isinstance(error, Damaged) or self._refetched:
+                    self._fail_all(error)
+                    return
+                # The damage may be in the cache, which costs only a fetch to rule out.
+                self._refetched = True
+                self._hub.discard()
+            time.sleep(random.uniform(0, min(2.0, 0.05 * 2**number)))
+
+    def _round(self, *, last: bool) -> bool:
+        """False if a push lost a race, and another round is needed."""
+        self._reroute()
+        personal = self._routes.is_personal(self._address)
+        tips = self._hub.fetch(branches.prefixes(self._routes) if personal else ["projects/"])
+        with explained(self._address.shown):
+            offers = self._hear(tips) if personal else {}
+            lanes = self._lanes(tips, personal)
+        self._join_strays()
+        sending: dict[str, Trip] = {}
+        for count, lane in enumerate(lanes, 1):
+            trip = self._trip(lane)
+            with self._guarding(trip):
+                if trip.error or trip.is_idle():
+                    continue
+                name = self._routes.name(lane.scope)
+                self._request.progress(f"Merging {name} ({count} of {len(lanes)})")
+                if self._request.dry_run:
+                    trip.foresee()
+                elif commit := trip.take_in(self._trailers(lane.scope)):
+                    offers[lane.branch], sending[lane.branch] = commit, trip
+        return self._send(offers, sending, tips, last=last)
+
+    def _hear(self, tips: Mapping[str, str]) -> dict[str, str]:
+        """Act on the other machines' notices before any scope moves, and offer this one's."""
+        view = self._hub.view()
+        branches.label_newcomers(self._routes, view, tips)
+        self._notices = Notices(self._reroute(), view, tips.get(notices.BRANCH))
+        if self._request.dry_run:
+            self._reroute()
+            return {}
+        self._notices.adopt(self._routes)
+        commit = self._notices.announce(self._reroute())
+        return {notices.BRANCH: commit} if commit else {}
+
+    def _reroute(self) -> Routes:
+        self._routes = Routes(self._home, self._request.settings)
+        return self._routes
+
+    def _lanes(self, tips: Mapping[str, str], personal: bool) -> list[Lane]:
+        routes, view = self._routes, self._hub.view()
+        if personal:
+            lanes = branches.personal(routes, view, tips, self._request.settings["gc.session_days"])
+        else:
+            lanes = branches.team(routes, view, tips, self._local(), self._ledger)
+        return [lane for lane in lanes if self._is_wanted(lane.scope)]
+
+    def _local(self) -> list[Scope]:
+        return [s for s in self._routes.local() if self._routes.goes_to(s, self._address)]
+
+    def _is_wanted(self, scope: Scope) -> bool:
+        only = self._request.only
+        if only and only.kind == "project":
+            only = self._routes.project(only.id)
+        return not only or only.name == scope.name
+
+    def _join_strays(self) -> None:
+        for old, new in () if self._request.dry_run else joining.strays(self._home):
+            try:
+                joining.join(self._home, old, new, self._trailers(self._routes.project(new)))
+            except GitmemError as error:
+                self._request.warn(f"project {old} is not yet joined to {new}: {error.message}")
+
+    def _trailers(self, scope: Scope) -> dict[str, str | None]:
+        name, origin = self._routes.label(scope.id) if scope.kind == "project" else (None, None)
+        return {"Project": name, "Origin": origin}
+
+    def _trip(self, lane: Lane) -> Trip:
+        name = lane.scope.name
+        trip = self._trips.setdefault(name, Trip(lane, self._hub, self._ledger.rows[name]))
+        trip.lane = lane
+        return trip
+
+    @contextmanager
+    def _guarding(self, trip: Trip) -> Iterator[None]:
+        """One scope's failure is its own."""
+        try:
+            with explained(trip.scope.name):
+                yield
+        except GitmemError as error:
+            if isinstance(error, Damaged) and not self._refetched:
+                raise
+            trip.error = error
+
+    def _send(
+        self, offers: dict[str, str], trips: dict[str, Trip], tips: Mapping[str, str], *, last: bool
+    ) -> bool:
+        if offers:
+            self._request.progress(f"Sending to {self._address.shown}")
+        refusals = self._push(offers) if offers else {}
+        done = True
+        for branch, commit in offers.items():
+            refusal, trip = refusals.get(branch), trips.get(branch)
+            if refusal and not last and self._may_be_a_race(branch, tips.get(branch), refusal):
+                done = False
+            elif trip and refusal:
+                trip.error = refusal.error
+            elif trip:
+                with self._guarding(trip):
+                    trip.delivered(commit)
+            elif refusal:
+                lost = "your other machines have not learnt of your exclusions and links"
+                self._request.warn(f"{lost}: {refusal.error.message}")
+            elif self._notices:
+                self._notices.settled(commit)
+        return done
+
+    def _push(self, offers: dict[str, str]) -> dict[str, Refusal]:
+        try:
+            refusals = self._hub.push(offers)
+        except Damaged:
+            raise
+        except GitmemError as error:
+            return dict.fromkeys(offers, Refusal("", error))
+        # A pre-receive hook turns down a whole push for the sake of one branch.
+        together = [branch for branch in refusals if "pre-receive" in refusals[branch].reason]
+        for branch in together if len(together) > 1 else ():
+            del refusals[branch]
+            refusals |= self._push({branch: offers[branch]})
+        return refusals
+
+    def _may_be_a_race(self, branch: str, tip: str | None, refusal: Refusal) -> bool:
+        """Servers word a lost race in many ways. The sure sign is that the branch then moves."""
+        self._tries[branch, tip] += 1
+        is_final = not refusal.reason or "hook" in refusal.reason
+        return not is_final and self._tries[branch, tip] < _TRIES_WITHOUT_A_RIVAL
+
+    def _fail_all(self, error: GitmemError) -> None:
+        for scope in filter(self._is_wanted, [*self._local(), *filter(None, [self._request.only])]):
+            if scope.name not in self._trips:
+                self._trip(Lane(scope, scope.folder, {}))
+        for trip in self._trips.values():
+            trip.error = trip.error or error
+
+    def _results(self) -> list[SyncResult]:
+        results = [
+            trip.conclude(self._routes.name(trip.scope), dry_run=self._request.dry_run)
+            for trip in self._trips.values()
+        ]
+        return sorted(results, key=lambda result: (result.name.casefold(), result.scope))

@@ -1,0 +1,99 @@
+"""The branch `gitmem/store`, where one person's machines tell each other about their store.
+
+    exclude/<hash>          a pattern or project that stays off this remote, hashed
+    redirects/<old>/<new>   two projects that became one
+    sessions/<id>/<project> the project that a session belongs to
+
+Each is a file of its own, so that two versions of the branch combine as sets.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from gitmem._store import disk, message, registry, sessions
+from gitmem._store.home import FORMAT
+from gitmem._store.repository import Repository
+from gitmem._store.scope import is_id, scopes
+from gitmem._sync import exclusion
+from gitmem._sync.receiving import check_format
+from gitmem._sync.routes import Routes, notices_path
+
+BRANCH = "store"
+_MOST_BYTES = 4096
+
+
+class Notices:
+    def __init__(self, routes: Routes, hub: Repository, tip: str | None) -> None:
+        """Read the branch, and keep what it says for `Routes`."""
+        self._home, self._hub, self._tip = routes.home, hub, tip
+        self._saved = disk.read_json(notices_path(self._home))
+        known: dict[str, str] = self._saved.get("files", {})
+        last = self._saved.get("tip")
+        self._there = self._read(tip) if tip else {}
+        # A branch that was emptied or rewritten lifts no exclusion.
+        heard = self._there if last and hub.contains(tip, last) else known | self._there
+        self._own = {f"exclude/{exclusion.digest(mark)}": mark for mark in routes.own_marks()}
+        withdrawn = set(self._saved.get("own", ()))
+        self._files = {path: heard[path] for path in heard if path not in withdrawn} | self._own
+        self._save(last, withdrawn | self._own.keys())
+
+    def _read(self, tip: str) -> dict[str, str]:
+        check_format(self._hub, tip)
+        files = self._hub.snapshot(tip).files
+        texts = {blob: self._hub.blob(blob)[:_MOST_BYTES] for blob in set(files.values())}
+        return {path: texts[blob].decode("utf-8", "replace") for path, blob in files.items()}
+
+    def _save(self, tip: str | None, own: Iterable[str]) -> None:
+        record = {"tip": tip, "files": dict(self._files), "own": sorted(own)}
+        if record != self._saved and (self._files or self._saved):
+            disk.write_json(notices_path(self._home), record)
+            self._saved = record
+
+    def _pairs(self, folder: str) -> Iterator[tuple[str, str]]:
+        for parts in (path.split("/") for path in sorted(self._files)):
+            if len(parts) == 3 and parts[0] == folder and is_id(parts[1]) and is_id(parts[2]):
+                yield parts[1], parts[2]
+
+    def adopt(self, routes: Routes) -> None:
+        """Follow the other machines' redirects, and give their sessions to their projects."""
+        for session, project in self._pairs("sessions") if routes.sessions else ():
+            if not sessions.project_of(self._home, session):
+                sessions.attach(self._home, session, project)
+        # Another machine's link must not carry personal memory into a team's project.
+        links = [pair for pair in self._pairs("redirects") if not any(map(routes.has_own, pair))]
+        known = routes.registry.redirects
+        if routes.remotes.all and links and _settle([*links, *known.items()]) != known:
+            with registry.editing(self._home) as editing:
+                editing.redirects = _settle([*links, *editing.redirects.items()])
+
+    def announce(self, routes: Routes) -> str | None:
+        """A commit that adds this machine's notices, if the branch lacks any."""
+        for old, new in routes.registry.redirects.items():
+            if routes.address(routes.project(old)) and not routes.has_own(old):
+                self._files[f"redirects/{old}/{new}"] = ""
+        for scope in scopes(self._home, "session") if routes.sessions else ():
+            if routes.address(scope) and (project := sessions.project_of(self._home, scope.id)):
+                self._files[f"sessions/{scope.id}/{project}"] = ""
+        if self._files == self._there:
+            self.settled(self._tip)
+            return None
+        state = self._hub.snapshot(None).changed({p: t.encode() for p, t in self._files.items()})
+        text = message.write("Update the store's notices", (), {"Format": str(FORMAT)})
+        with disk.private():
+            tree = self._hub.write_tree(state.files, state.unwritten)
+            return self._hub.write_commit(tree, [self._tip] if self._tip else [], text)
+
+    def settled(self, tip: str | None) -> None:
+        self._save(tip, self._own)
+
+
+def _settle(links: list[tuple[str, str]]) -> dict[str, str]:
+    """Send each group of linked ids to one of them, the same on every machine."""
+    groups: dict[str, set[str]] = {}
+    for old, new in links:
+        group = groups.get(old, {old}) | groups.get(new, {new})
+        groups.update(dict.fromkeys(group, group))
+    left = {old for old, _ in links}
+    ends = {id: min(group - left or group) for id, group in groups.items()}
+    return {id: end for id, end in ends.items() if id != end}
