@@ -115,7 +115,10 @@ class Outcome:
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """One run of a writer: `applied`, `unchanged`, `held`, `failed` or `cancelled`."""
+    """One run of a writer: `applied`, `unchanged`, `held`, `failed` or `cancelled`.
+
+    One that has not ended is `running`. A held one that a person rejected is `cancelled`.
+    """
 
     status: str
     run: str
@@ -124,6 +127,17 @@ class Run:
     kept: tuple[Entry, ...] = ()
     notes: tuple[str, ...] = ()
     dry_run: bool = False
+    kind: str = "dream"
+    scope: str = ""
+    started: str | None = None
+    ended: str | None = None
+    automatic: bool = False
+    backend: str | None = None
+    model: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    error: str | None = None
+    hint: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,6 +29,8 @@ class Edit:
         self._where = where
         self._draft = Draft(self.tree)
         self._new: set[str] = set()
+        self._left: set[Node] = set()
+        self._filled: set[tuple[str, str]] = set()
 
     def node(self, id: str) -> Node:
         return lookup.in_tree(self.tree, id, self._where)
@@ -78,7 +80,7 @@ class Edit:
             return node.id
         block = blocks.entry(old.text if text is None else text, meta, old)
         if to and moves:
-            self._draft.remove(node)
+            self._take(node)
             self._place(*to, block)
         else:
             self._draft.replace(node, block)
@@ -96,20 +98,36 @@ class Edit:
         meta = _meta(first.block.meta, {"id": first.id, **labels})
         self._draft.replace(first, blocks.entry(text, meta, first.block))
         for node in others:
-            self._draft.remove(node)
+            self._take(node)
         sources = tuple(node.id for node in (first, *others))
         self.operations.append(Operation("merged", meta["id"], sources, reason))
         return meta["id"]
 
     def remove(self, node: Node, reason: str | None = None) -> None:
-        self._draft.remove(node)
+        self._take(node)
         self.operations.append(Operation("removed", node.id, (), reason))
+
+    def drop_emptied_headings(self) -> None:
+        """Remove the headings under which this edit left nothing."""
+        for node in reversed(self.tree.nodes):
+            emptied = node.children and all(child in self._left for child in node.children)
+            if (
+                node.block.level
+                and emptied
+                and (node.path, node.block.text.casefold()) not in self._filled
+            ):
+                self._take(node)
+
+    def _take(self, node: Node) -> None:
+        self._left.add(node)
+        self._draft.remove(node)
 
     def _place(self, file: str, section: Sequence[str], block: Block) -> None:
         if file in self.snapshot.files and file not in self.tree.files:
             raise InvalidInput(
                 f"{file} cannot be read as entries", "`gitmem status` says why; fix or move it"
             )
+        self._filled.update((file, title.casefold()) for title in section)
         self._draft.add(file, section, block)
 
     def result(self) -> Snapshot:

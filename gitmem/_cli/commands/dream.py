@@ -1,5 +1,6 @@
 """The command that consolidates memory."""
 
+import sys
 from typing import Annotated
 
 from gitmem._cli import terminal
@@ -23,10 +24,12 @@ def dream(
         gitmem dream --plan plan.json --dry-run
         gitmem dream --plan plan.json
     """
-    run = call.memory.dream(plan, dry_run=dry_run, force=force)
+    run = call.memory.dream(
+        sys.stdin.buffer.read() if plan == "-" else plan, dry_run=dry_run, force=force
+    )
     if run.status == "failed":
         call.answer(run, [])
-        terminal.error("\n".join(run.notes) or "the dream failed", "memory is unchanged")
+        terminal.error(run.error or "the dream failed", run.hint or "")
         return 1
     would = "The dream would apply" if dry_run else None
     if run.status == "held":

@@ -1,0 +1,144 @@
+"""From a plan to a proposal: every step is checked, and those that may not be done are left out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gitmem._entries import blocks, comments
+from gitmem._entries.draft import section_for
+from gitmem._entries.tree import Node
+from gitmem._store.edit import Edit, rivals, settled
+from gitmem._store.labels import MAIN_FILE, Labels, labels, topic_file
+from gitmem._store.message import one_line
+from gitmem._store.snapshot import Snapshot
+from gitmem._writers import plan
+from gitmem._writers.proposal import Proposal, named
+from gitmem._writers.vetoes import Vetoes, marks
+from gitmem.errors import GitmemError, InvalidInput
+
+_OPS = {
+    "add": "added",
+    "update": "changed",
+    "merge": "merged",
+    "move": "moved",
+    "remove": "removed",
+}
+
+
+class Application:
+    """With `insist`, a person asked for this plan, so what they once took back is done again."""
+
+    def __init__(
+        self,
+        base: Snapshot,
+        where: str,
+        vetoes: Vetoes,
+        *,
+        insist: bool = False,
+        source: str | None = None,
+    ) -> None:
+        self.edit = Edit(base, where, files=base.files)
+        self.steps: list[tuple[plan.Step, str]] = []
+        """Those that were applied, each with the id of the entry that it left or removed."""
+        self._proposal = Proposal(base, base, self.edit.operations)
+        self._vetoes = vetoes
+        self._insist = insist
+        self._source = source
+        self._used: set[Node] = set()
+        self._gone: set[Node] = set()
+        self._added: set[str] = set()
+
+    def run(self, steps: Sequence[plan.Step], summary: str | None = None) -> Proposal:
+        """One invalid step makes the whole plan invalid."""
+        for number, step in enumerate(steps):
+            try:
+                self._apply(step)
+            except GitmemError as error:
+                raise InvalidInput(
+                    f"the plan is invalid at operations[{number}]: {error.message}", error.hint
+                ) from error
+        self._settle_conflicts()
+        self.edit.drop_emptied_headings()
+        self._proposal.result = self.edit.result()
+        self._proposal.summary = summary and summary.strip()
+        return self._proposal
+
+    def _apply(self, step: plan.Step) -> None:
+        nodes = [self.edit.node(id) for id in plan.ids_in(step)]
+        for node in nodes:
+            if node in self._used:
+                raise InvalidInput(f"entry {node.id[:8]} is named twice", "use each entry once")
+            self._used.add(node)
+        text, wanted = "", {}
+        if not isinstance(step, plan.Move | plan.Remove):
+            text, wanted = blocks.clean(step.text), labels(step.type)
+        if refusal := self._refusal(step, nodes, text):
+            scope = self.edit.snapshot.repository.scope.name
+            self._proposal.kept += [node.record(scope) for node in nodes]
+            self._proposal.notes.append(refusal)
+        elif isinstance(step, plan.Add):
+            self._add(step, text, wanted)
+        else:
+            self.steps.append((step, self._change(step, nodes, text, wanted)))
+
+    def _refusal(self, step: plan.Step, nodes: list[Node], text: str) -> str | None:
+        for node in nodes:
+            if comments.flag(node.block.meta, "pin"):
+                return f"{named(node)} is pinned."
+        what = named(nodes[0]) if nodes else f'"{one_line(text, 40)}"'
+        if not self._insist and marks(_OPS[step.op], nodes, text) & self._vetoes.marks:
+            return f"{what} was not {_OPS[step.op]}: a person rolled that back, or rejected it."
+        if not nodes and not self.edit.holding(text) and self._vetoes.was_removed(text):
+            return f"{what} was not added: it was removed before."
+        return None
+
+    def _add(self, step: plan.Add, text: str, wanted: Labels) -> None:
+        files = self.edit.snapshot.files
+        path = topic_file(step.topic, files) if step.topic else MAIN_FILE
+        title = " ".join(blocks.clean(step.section).split()) if step.section else None
+        if text not in self._added and all(node in self._gone for node in self.edit.holding(text)):
+            self._added.add(text)
+            section = [title or section_for(wanted.get("type"))]
+            wanted = {**wanted, "src": self._source}
+            self.steps.append((step, self.edit.add(text, wanted, path, section, step.reason)))
+
+    def _change(self, step: plan.Step, nodes: list[Node], text: str, wanted: Labels) -> str:
+        first = min(nodes, key=lambda node: node.id)
+        if isinstance(step, plan.Remove):
+            self._gone.add(first)
+            self.edit.remove(first, step.reason)
+            return first.id
+        if isinstance(step, plan.Move):
+            path = topic_file(step.topic, self.edit.snapshot.files)
+            return self.edit.change(first, to=(path, first.section), reason=step.reason)
+        if isinstance(step, plan.Update):
+            return self.edit.change(first, text, wanted, reason=step.reason)
+        self._gone.update(nodes)
+        wanted = {**_strongest(nodes), **wanted}
+        if "conflict" in first.block.meta and set(rivals(first, self.edit.tree.entries)) <= {
+            *nodes
+        }:
+            wanted |= settled(first, self.edit)
+        return self.edit.merge(nodes, text, wanted, step.reason)
+
+    def _settle_conflicts(self) -> None:
+        staying = [node for node in self.edit.tree.entries if node not in self._gone]
+        for node in sorted(self._gone, key=lambda node: node.id):
+            last = rivals(node, staying) if "conflict" in node.block.meta else []
+            if len(last) == 1 and last[0] not in self._used:
+                self._used.add(last[0])
+                winner = settled(last[0], self.edit)
+                self.edit.change(last[0], labels=winner, reason="its rivals were removed")
+
+
+def _strongest(nodes: Sequence[Node]) -> Labels:
+    """A merged entry matters as much as any of its sources, and lasts as long."""
+    metas = [node.block.meta for node in sorted(nodes, key=lambda node: node.id)]
+    found: dict[str, str | None] = {}
+    for key in ("conf", "imp"):
+        shares = [share for meta in metas if (share := comments.share(meta, key)) is not None]
+        found[key] = f"{max(shares):g}" if shares else None
+    dates = [comments.date(meta, "expires") for meta in metas]
+    found["expires"] = None if None in dates else max(filter(None, dates))
+    found["type"] = next((meta["type"] for meta in metas if "type" in meta), None)
+    return found

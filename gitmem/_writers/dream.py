@@ -1,0 +1,46 @@
+"""The dream: consolidates one scope, by a plan from a model, from rules or from a file."""
+
+from __future__ import annotations
+
+from gitmem._store import revisions
+from gitmem._store.history import History
+from gitmem._writers import guard
+from gitmem._writers.applying import Application
+from gitmem._writers.job import Job
+from gitmem._writers.plan import Plan
+from gitmem._writers.vetoes import Vetoes
+from gitmem.records import Outcome
+
+_MOST_RISKS_SHOWN = 12
+
+
+def by_plan(job: Job, plan: Plan, *, force: bool) -> Outcome:
+    with job.access.reading(job.scope) as history:
+        base = history.head
+        if plan.base is not None:
+            where = job.access.name_of(job.scope)
+            base = revisions.resolve(history, plan.base, where, state=True).id
+        return _carry_out(job, history, plan.model_copy(update={"base": base}), force, force)
+
+
+def _carry_out(job: Job, history: History, plan: Plan, force: bool, insist: bool) -> Outcome:
+    base = history.repository.snapshot(plan.base)
+    # From the head as it is now: a person may have taken something back while the model thought.
+    vetoes = Vetoes(History(history.repository, job.scope.head()))
+    application = Application(base, job.access.name_of(job.scope), vetoes, insist=insist)
+    proposal = application.run(plan.operations, plan.summary)
+    deltas = proposal.deltas()
+    if not plan.operations:
+        proposal.notes.append("The plan is empty: there was nothing to consolidate.")
+    review = job.access.settings["dream.review"]
+    risks = guard.risks(application.edit.tree, deltas) if review != "never" else []
+    if deltas and review == "always":
+        risks.append("The setting dream.review is always.")
+    if force or not risks:
+        return job.land(proposal, empty=True)
+    held = plan.model_copy(update={"operations": [step for step, _ in application.steps]})
+    job.row |= {"status": "held", "plan": held.model_dump(exclude_none=True)}
+    proposal.notes += risks[:_MOST_RISKS_SHOWN]
+    if len(risks) > _MOST_RISKS_SHOWN:
+        proposal.notes.append(f"There are {len(risks) - _MOST_RISKS_SHOWN} more such reasons.")
+    return proposal.preview()

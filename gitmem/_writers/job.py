@@ -1,0 +1,148 @@
+"""One run of a writer, from taking its turn to recording how it ended."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from datetime import datetime
+
+from gitmem._store import disk
+from gitmem._store.message import one_line
+from gitmem._store.scope import Scope
+from gitmem._writers import ledger
+from gitmem._writers.access import Access
+from gitmem._writers.proposal import Proposal, land
+from gitmem.errors import GitmemError, StoreError
+from gitmem.records import Outcome, Run
+
+
+class Cancelled(Exception):
+    """`runs cancel` asked this run to stop."""
+
+
+class Job:
+    def __init__(
+        self, access: Access, kind: str, scope: Scope, *, dry_run: bool, automatic: bool = False
+    ) -> None:
+        self.access = access
+        self.kind = kind
+        self.scope = scope
+        self.dry_run = dry_run
+        self.id = os.urandom(4).hex()
+        self.notes: list[str] = []
+        self.row: ledger.Row = {
+            "run": self.id,
+            "kind": kind,
+            "scope": scope.name,
+            "status": "running",
+            "started": time.time(),
+            "automatic": automatic,
+        }
+
+    def run(self, work: Callable[[Job], Outcome]) -> Run:
+        """Whatever `work` raises becomes a failed run: writing is best-effort."""
+        if self.dry_run:
+            return self._attempt(work)
+        home = self.access.home
+        self.access.require_writes()
+        with ExitStack() as held:
+            try:
+                home.create()
+                held.enter_context(home.lock(f"{self.kind}-of-{self.scope.name}", 0))
+                held.callback(self._tidy)
+                held.enter_context(disk.lock(ledger.path(home, self.id, "lock"), "the run"))
+                self.save()
+            except disk.Busy:
+                raise StoreError(
+                    f"a {self.kind} of {self.access.name_of(self.scope)} is already running",
+                    "wait for it, or stop it with `gitmem runs cancel RUN`",
+                ) from None
+            except OSError as error:
+                raise disk.explain(error) from error
+            try:
+                return self._attempt(work)
+            finally:
+                if self.row["status"] == "running":
+                    self.row |= {"status": "cancelled", "ended": time.time()}
+                with suppress(OSError):
+                    self.save()
+
+    def _attempt(self, work: Callable[[Job], Outcome]) -> Run:
+        outcome = Outcome(rev=None)
+        try:
+            outcome = work(self)
+            if self.row["status"] == "running":
+                self.row["status"] = "applied" if outcome.rev or outcome.changes else "unchanged"
+        except Cancelled:
+            self.row["status"] = "cancelled"
+        except Exception as error:
+            cause = disk.explain(error) if isinstance(error, OSError) else error
+            if not isinstance(cause, GitmemError):
+                if os.environ.get("GITMEM_DEBUG"):
+                    raise
+                cause = GitmemError(f"unexpected {type(error).__name__}: {error}", "report this")
+            self.row |= {
+                "status": "failed",
+                "error": one_line(cause.message, 500),
+                "hint": cause.hint,
+            }
+        notes = [*self.notes, *outcome.notes]
+        self.row |= {"ended": time.time(), "rev": outcome.rev, "notes": notes[:50]}
+        return replace(record(self.row, outcome), notes=tuple(notes), dry_run=self.dry_run)
+
+    def save(self) -> None:
+        if not self.dry_run:
+            ledger.save(self.access.home, self.row)
+
+    def _tidy(self) -> None:
+        for suffix in ("lock", "cancel"):
+            with suppress(OSError):
+                os.unlink(ledger.path(self.access.home, self.id, suffix))
+        ledger.prune(self.access.home)
+
+    def check(self) -> None:
+        if os.path.exists(ledger.path(self.access.home, self.id, "cancel")):
+            raise Cancelled
+
+    def land(
+        self, proposal: Proposal, *, empty: bool = False, trailers: Mapping[str, str | None] = {}
+    ) -> Outcome:
+        """With `empty`, a run that changed nothing is committed too, so other machines see it."""
+        scope = proposal.base.repository.scope
+        nothing = proposal.result.files == proposal.base.files
+        if self.dry_run or (nothing and not (empty and scope.head())):
+            return proposal.preview()
+        with self.access.writing(scope) as work:
+            self.check()
+            self.access.require_writes()
+            own = {"Run": self.id, "Model": self.row.get("model"), **trailers}
+            return land(work, proposal, self.kind, own, empty=empty)
+
+
+def record(row: ledger.Row, outcome: Outcome | None = None) -> Run:
+    def moment(key: str) -> str | None:
+        seconds = row.get(key)
+        return datetime.fromtimestamp(int(seconds)).astimezone().isoformat() if seconds else None
+
+    return Run(
+        status=row["status"],
+        run=row["run"],
+        rev=row.get("rev"),
+        changes=outcome.changes if outcome else (),
+        kept=outcome.kept if outcome else (),
+        notes=tuple(row.get("notes", ())),
+        kind=row["kind"],
+        scope=row["scope"],
+        started=moment("started"),
+        ended=moment("ended"),
+        automatic=bool(row.get("automatic")),
+        backend=row.get("backend"),
+        model=row.get("model"),
+        input_tokens=row.get("input_tokens", 0),
+        output_tokens=row.get("output_tokens", 0),
+        error=row.get("error"),
+        hint=row.get("hint") or None,
+    )

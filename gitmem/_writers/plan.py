@@ -1,0 +1,114 @@
+"""A dream's plan, and reading one from a file or a model without trusting it."""
+
+from __future__ import annotations
+
+import json
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from gitmem._entries import encoding, limits
+from gitmem.errors import InvalidInput
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class Strict(BaseModel):
+    """A misspelt key is an error, since ignoring it would do something else than was asked."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Add(Strict):
+    op: Literal["add"]
+    text: str
+    type: str | None = None
+    topic: str | None = None
+    section: str | None = None
+    reason: str = ""
+
+
+class Update(Strict):
+    op: Literal["update"]
+    id: str
+    text: str
+    type: str | None = None
+    reason: str = ""
+
+
+class Merge(Strict):
+    op: Literal["merge"]
+    ids: list[str] = Field(min_length=2)
+    text: str
+    type: str | None = None
+    reason: str = ""
+
+
+class Move(Strict):
+    op: Literal["move"]
+    id: str
+    topic: str
+    reason: str = ""
+
+
+class Remove(Strict):
+    op: Literal["remove"]
+    id: str
+    reason: str = ""
+
+
+Step = Add | Update | Merge | Move | Remove
+_OPS = ("add", "update", "merge", "move", "remove")
+
+
+class Reply(Strict):
+    """What a model returns. It has no say in which revision the plan applies to."""
+
+    summary: str | None = None
+    operations: list[Annotated[Step, Field(discriminator="op")]]
+
+
+class Plan(Reply):
+    base: str | None = None
+
+
+def ids_in(step: Step) -> list[str]:
+    return [] if isinstance(step, Add) else step.ids if isinstance(step, Merge) else [step.id]
+
+
+def from_bytes(data: bytes, name: str) -> Plan:
+    hint = 'a plan is JSON such as {"operations": [...]}; see `gitmem dream --help`'
+    if len(data) > limits.FILE_BYTES:
+        raise InvalidInput(f"{name} is larger than the limit of 16 MB a file", "split the plan")
+    try:
+        value = json.loads(encoding.decode_text(data))
+    except limits.Unreadable as error:
+        raise InvalidInput(f"{name} is not text", hint) from error
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InvalidInput(f"{name} is not valid JSON at {place}: {error.msg}", hint) from error
+    except (RecursionError, ValueError) as error:
+        raise InvalidInput(
+            f"{name} is nested too deeply, or has too long a number", hint
+        ) from error
+    return validated(Plan, {"operations": value} if isinstance(value, list) else value, name)
+
+
+def validated(shape: type[Shape], value: Any, name: str) -> Shape:
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        parts = [part for part in first["loc"] if part not in _OPS]
+        place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in parts).lstrip(".")
+        problem = {
+            "missing": "it is missing",
+            "extra_forbidden": "there is no such key",
+            "model_type": "it should be a JSON object",
+            "union_tag_not_found": '"op" is missing',
+            "union_tag_invalid": f'"op" should be one of {", ".join(_OPS)}',
+        }.get(first["type"], first["msg"].replace("Input", "it").replace("List", "it"))
+        raise InvalidInput(
+            f"{name} is not a valid plan at {place[:120] or 'its top level'}: {problem}",
+            "`gitmem dream --help` describes a plan",
+        ) from None

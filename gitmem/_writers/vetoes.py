@@ -1,0 +1,95 @@
+"""What a person took back, read from history so that it holds on every machine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+from gitmem._entries import ids, similarity
+from gitmem._entries.diff import Delta
+from gitmem._entries.tree import Node
+from gitmem._store.history import Commit, History
+from gitmem._writers import facts
+
+WRITERS = ("checkpoint", "dream", "distill", "profile")
+_REMOVALS_READ = 100
+_SAME_IN_OTHER_WORDS = 0.7
+
+
+def marks(op: str, nodes: Sequence[Node], text: str = "") -> set[str]:
+    """Hashes that stand for a change. They lapse when a person rewords the entry."""
+    if op == "added":
+        return {ids.derive("add", ids.of_text(text))}
+    # Another rewording is the same change, unless it brings other numbers, paths or commands.
+    detail = sorted(fact for _, fact in facts.facts(text)) if op == "changed" else []
+    action = "drop" if op in ("removed", "merged") else op
+    return {ids.derive(action, ids.of_text(node.block.text), *detail) for node in nodes}
+
+
+def marks_of(deltas: Iterable[Delta]) -> set[str]:
+    found: set[str] = set()
+    for delta in deltas:
+        before = delta.sources or ([delta.before] if delta.before else [])
+        found |= marks(delta.op, before, delta.after.block.text if delta.after else "")
+    return found
+
+
+class Vetoes:
+    def __init__(self, history: History) -> None:
+        self._history = history
+
+    @cached_property
+    def marks(self) -> set[str]:
+        """Of every writer's change that was rolled back or rejected."""
+        found: set[str] = set()
+        undone: dict[str, set[str]] = {}
+        """By change id: the entries undone, with "" for all of them."""
+        restored_to = None
+        for commit in self._history.walk():
+            trailers, part = commit.trailers, undone.get(commit.change, set())
+            if commit.change == restored_to:
+                restored_to = None
+            found.update(trailers.get("Rejected", "").split())
+            if commit.kind == "rollback" and not part and not restored_to:
+                restored_to = trailers.get("Restores")
+                entries = trailers.get("Undoes-Entries", "").split() or [""]
+                undone.setdefault(trailers.get("Undoes", ""), set()).update(entries)
+            elif commit.kind in WRITERS and (part or restored_to):
+                whole = "" in part or restored_to
+                found |= marks_of(d for d in commit.deltas() if whole or d.node.id in part)
+        return found
+
+    @cached_property
+    def _departed(self) -> set[str]:
+        return self._history.departed()
+
+    @cached_property
+    def forgotten(self) -> list[str]:
+        """The texts most lately removed by anything but a writer, newest first."""
+        removals = islice(filter(_removes_by_choice, self._history.changes()), _REMOVALS_READ)
+        return list(dict.fromkeys(text for commit in removals for text in self._texts(commit)))
+
+    def _texts(self, commit: Commit) -> Iterator[str]:
+        for delta in commit.deltas():
+            if delta.op == "removed" and delta.node.id in self._departed:
+                yield delta.node.block.text
+
+    def was_removed(self, text: str) -> bool:
+        """Whether history removed this text, or a person removed it in other words."""
+        if ids.of_text(text) in self._departed:
+            return True
+        return any(same_in_other_words(text, gone) for gone in self.forgotten)
+
+
+def same_in_other_words(first: str, second: str) -> bool:
+    alike = similarity.score(similarity.words(first), similarity.words(second))
+    return (
+        alike >= _SAME_IN_OTHER_WORDS
+        and not facts.dropped(first, second)
+        and bool(facts.negations(first)) == bool(facts.negations(second))
+    )
+
+
+def _removes_by_choice(commit: Commit) -> bool:
+    return commit.kind not in WRITERS and any(op.op == "removed" for op in commit.operations)
