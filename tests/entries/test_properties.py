@@ -12,7 +12,7 @@ from gitmem._entries.document import parse, write
 from gitmem._entries.merge import merge
 from tests.entries.scopes import added, contents, entries, replaced, texts, tree
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
+ROUNDS = 3000 if os.environ.get("FULL_TRIALS") else 300
 PIECES = [
     *["\n"] * 8, "\n\n", "\n\n", " ", "  ", "    ", "\t", "- ", "- ", "* ", "1. ", "-", "# ", "## ",
     "> ", "```", "````", "~~~", "`", "---", "===", "+++", "...", "|", "a|b", "-|-", "<!--", "-->",
