@@ -5,6 +5,7 @@ the markdown, so the model knows the right result where the merge has to work it
 """
 
 import random
+import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -132,13 +133,16 @@ def failures(case: Callable[[int, bool], Trial], stamped: bool, trials: int = TR
     return wrong
 
 
-def main() -> None:
+def main() -> int:
+    missed = 0
     for case in (sync, rollback):
         for stamped in (True, False):
             right = TRIALS - len(failures(case, stamped))
             entries = "stamped" if stamped else "hand-written"
             print(f"{case.__name__:9} {entries:13} {right} of {TRIALS} exactly right")
+            missed += TRIALS - right
+    return 1 if missed else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -62,6 +62,11 @@ def _source(raw: str) -> str:
     return spans.plain_marker(readable(raw[:-1]))
 
 
+def bullet(block: Block) -> str:
+    """An item's bullet or number; "" for any other block."""
+    return block.raw.split(None, 1)[0] if block.shape == "item" else ""
+
+
 def _without_marker(source: str) -> str:
     marker = _MARKER.match(source)
     if not marker:

@@ -71,10 +71,14 @@ def _merge_both(base: Node | None, ours: Node, theirs: Node, prefer: bool) -> Ve
         original = meta.get("conflict") or (base or ours).id
         pair = [rival(side, meta, original) for side in (mine, yours)]
         return Verdict(sorted(pair, key=lambda block: block.claim), "rivals")
-    for side in (mine, yours):
+    # The bullet is a field too: a list that one side renumbered stays in order.
+    bullet = pick(base and blocks.bullet(base.block), blocks.bullet(mine), blocks.bullet(yours))
+    models = [side for side in (mine, yours) if blocks.bullet(side) == bullet]
+    for side in models:
         if side.text == text and side.meta == meta:
             return Verdict([side], note)
-    return Verdict([blocks.entry(text, meta, yours if yours.text == text else mine)], note)
+    like = models[-1] if models[-1].text == text else models[0]
+    return Verdict([blocks.entry(text, meta, like)], note)
 
 
 def _merge_text(base: Node | None, ours: Node, theirs: Node) -> tuple[str | None, str]:

@@ -95,8 +95,17 @@ def _match_reworded(found: Matching, old: Sequence[Node], new: Sequence[Node]) -
             pairs.append((-margin + needed / 4, abs(i - j), i, j))
     for _, _, i, j in sorted(pairs):
         found.link(old[i], new[j])
+    found.by_key(old, new, _first_line)
     # A file has one front matter, however much it changed.
     found.by_key(old, new, lambda node: node.path if node.block.shape == "front" else None)
+
+
+def _first_line(node: Node) -> Hashable:
+    """A hand-written item keeps its identity however its children change; a table, its rows."""
+    block = node.block
+    if block.shape not in ("item", "table") or block.stamped or "conflict" in block.meta:
+        return None
+    return node.path, node.section, block.text.partition("\n")[0]
 
 
 def _likeness_needed(found: Matching, old: Node, new: Node) -> float:

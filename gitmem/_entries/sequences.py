@@ -78,7 +78,16 @@ def merge_lines(base: str, first: str, second: str) -> str | None:
         if start < position:
             return None
         if last and last[:2] == (start, end):
-            new = [line for line in new if line not in last[2] or not line.strip()]
+            # Both added lines here. A line that they merely share, such as `}`, is needed twice.
+            if _within(new, last[2]):
+                continue
+            if _within(last[2], new):
+                del merged[-len(last[2]) :]
         merged += lines[position:start] + new
         position, last = end, hunk
     return "\n".join(merged + lines[position:]).strip() or None
+
+
+def _within(few: list[str], many: list[str]) -> bool:
+    rest = iter(many)
+    return all(line in rest for line in few)

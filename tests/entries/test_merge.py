@@ -73,6 +73,26 @@ def test_a_change_of_indentation_beats_a_delete():
     assert both_ways(base + VPN, edit + VPN, VPN) == edit + VPN
 
 
+def test_lines_that_both_sides_add_at_one_spot_are_kept_whole():
+    base, ours, theirs = (f"```\nstart\n{new}end\n```\n" for new in ("", "x {\n}\n", "y {\n}\n"))
+    assert both_ways(base, ours, theirs) == "```\nstart\nx {\n}\ny {\n}\nend\n```\n"
+
+
+@pytest.mark.parametrize("more", ["  - a\n  - b\n", "  - b\n  - c\n"])
+def test_a_child_that_both_sides_add_is_added_once(more):
+    assert both_ways(PORT, PORT + "  - b\n", PORT + more) == PORT + more
+
+
+def test_a_short_item_that_both_sides_give_children_stays_one_entry():
+    api, web = "  - the api listens on 8000\n", "  - web is served from 3000\n"
+    assert both_ways("- Ports\n", "- Ports\n" + api, "- Ports\n" + web) == "- Ports\n" + api + web
+
+
+def test_a_renumbered_list_and_an_edit_combine():
+    base, renumbered = f"1.{PORT[1:]}", f"1.{VPN[1:]}2.{PORT[1:]}"
+    assert both_ways(base, renumbered, base.replace("15", "16")) == renumbered.replace("15", "16")
+
+
 def test_rival_edits_both_stay_as_flagged_entries_with_derived_ids():
     sides = [stamped(f"Postgres {version}", "type=rule") for version in (15, 16, 17)]
     rivals = entries(both_ways(*sides))
