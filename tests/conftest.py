@@ -141,3 +141,8 @@ def machines(tmp_path):
 @pytest.fixture
 def machine(machines):
     return machines("laptop")
+
+
+@pytest.fixture
+def memory(machine):
+    return machine.memory()

@@ -109,33 +109,23 @@ class _Import:
         return known
 
     def _add(self, source: Tree, known: set[Node]) -> None:
-        draft = Draft(source)
-        wanted = {each for n in source.entries if n not in known for each in n.ancestors()}
-        spent = {each for node in known for each in node.ancestors()} - wanted
-        for node in source.nodes:
-            is_frame = node.block.kind == "other" and node.path in self.state.files
-            if node.parent and (
-                node in known or is_frame or not spent.isdisjoint([node, *node.ancestors()])
-            ):
-                draft.remove(node)
-        files = draft.files()
-        new = {
-            root.path: files[root.path]
-            for root in source.roots
-            if root in wanted or (root not in spent and root.path not in self.state.files)
-        }
-        empty = self.state.repository.snapshot(None)
-        shared = {path: new.pop(path) for path in new.keys() & self.state.files.keys()}
+        """What is known serves as the base, so that each new entry lands beside its neighbours."""
+        new = [node for node in source.entries if node not in known]
+        growing, present = {node.path for node in new}, self.state.files.keys()
+        shared = growing & present
         if shared:
-            ours = Snapshot(
-                empty.repository,
-                {p: self.state.files[p] for p in shared},
-                None,
-                self.state.unwritten,
-            )
-            merged = Merge(empty, ours, empty.changed(shared)).run().snapshot
-            self.state = self.state.changed({p: merged.data(b) for p, b in merged.files.items()})
-        self.state = self.state.changed(new)
+            empty = self.state.repository.snapshot(None)
+            base = _only(source, known, frame=False)
+            merged = Merge(
+                empty.changed({path: base[path] for path in shared}),
+                empty.changed({path: self.state.document(path) for path in shared}),
+                empty.changed({path: source.files[path] for path in shared}),
+            ).run(prefer_ours=True)
+            files = merged.snapshot.files
+            self.state = self.state.changed({p: merged.snapshot.data(files[p]) for p in files})
+        spent = {node.path for node in known} - growing
+        fresh = _only(source, set(new), frame=True)
+        self.state = self.state.changed({p: fresh[p] for p in fresh.keys() - present - spent})
 
     def outcome(self, done: Outcome) -> Outcome:
         notes = []
@@ -148,3 +138,15 @@ class _Import:
             notes.append(f"{len(self._differing)} of the source's entries read differently here.")
         kept = tuple(node.record(self._scope) for node in (*self._removed, *self._differing))
         return replace(done, kept=kept, notes=tuple(notes))
+
+
+def _only(source: Tree, entries: set[Node], *, frame: bool) -> dict[str, Document]:
+    """The files with these entries alone. `frame` keeps the headings that never held any."""
+    needed = {each for node in entries for each in (node, *node.ancestors())}
+    held = {each for node in source.entries for each in (node, *node.ancestors())}
+    draft, emptied = Draft(source), held - needed
+    for node in source.nodes:
+        is_frame = node not in held and (frame or not node.block.level)
+        if node.parent and node not in needed and not (is_frame and node.parent not in emptied):
+            draft.remove(node)
+    return draft.files()

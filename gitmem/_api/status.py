@@ -26,13 +26,11 @@ def status(context: Context) -> Status:
     with context.reading(capture=False) as history:
         tree = worktree.Worktree(scope)
         pending = _hand_edits(history, tree)
-        fresh = {
-            id for c in _recent(history) if not _by_hand(c) for op in c.operations for id in op.ids
-        }
-    # What a stale save dropped is committed now, so that there is a rollback to name.
-    settle = bool(tree.pending or tree.late) or any(
-        delta.before and not delta.after and delta.before.id in fresh for delta in pending
-    )
+        recent = reversed(_recent(history) if pending else [])
+        fresh = {op.id: c for c in recent if _is_stored(c) for op in c.operations}
+        saved = {delta.node.id: delta.after.block.text for delta in pending if delta.after}
+        # What a stale save dropped is committed now, so that there is a rollback to name.
+        settle = bool(tree.pending or tree.late) or any(_undoes(d, fresh, saved) for d in pending)
     with context.reading(capture=settle) as history:
         tree = worktree.Worktree(scope)
         pending = _hand_edits(history, tree)
@@ -73,6 +71,10 @@ def _by_hand(commit: Commit) -> bool:
     return commit.trailers.get("Via") == "hand edit"
 
 
+def _is_stored(commit: Commit) -> bool:
+    return not _by_hand(commit) and commit.kind != "import"
+
+
 def _dropped(history: History, now: dict[str, str]) -> Iterator[Dropped]:
     """What was stored in the last day, and then undone by the save of a file."""
     scope = history.repository.scope
@@ -90,7 +92,7 @@ def _dropped(history: History, now: dict[str, str]) -> Iterator[Dropped]:
                 )
         for id in touched:
             stored.pop(id, None)
-        if not _by_hand(commit) and commit.kind != "import":
+        if _is_stored(commit):
             stored |= {op.id: commit for op in commit.operations if op.op != "removed"}
 
 

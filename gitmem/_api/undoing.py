@@ -110,7 +110,7 @@ def _rollback(history: History, target: Commit, entries: Sequence[str], where: s
     notes = [(why, node) for why, node in result.notes if why in _WHY and node.id not in finished]
     scope = repository.scope.name
     kept = [_as_it_is(result.snapshot, node).record(scope) for why, node in notes if why == "kept"]
-    reasons = [_WHY[why].format(_quoted(node), f"that {_noun(target)}") for why, node in notes]
+    reasons = [_WHY[why].format(_named(why, node), f"that {_noun(target)}") for why, node in notes]
     return _Undo(result.snapshot, note, replace(outcome, kept=tuple(kept), notes=tuple(reasons)))
 
 
@@ -118,8 +118,9 @@ def _noun(target: Commit) -> str:
     return target.kind if target.kind in ("dream", "import", "rollback") else "revision"
 
 
-def _quoted(node: Node) -> str:
-    return f'{node.id[:8]} "{one_line(node.block.text, 40)}"'
+def _named(why: str, node: Node) -> str:
+    # A kept entry is in the outcome whole.
+    return node.id[:8] if why == "kept" else f'{node.id[:8]} "{one_line(node.block.text, 40)}"'
 
 
 def _as_it_is(state: Snapshot, node: Node) -> Node:

@@ -71,13 +71,15 @@ def summarise(deltas: Sequence[Delta], files: Sequence[str]) -> str:
     """A subject for a change that came without one."""
     if not deltas:
         return f"Edit the layout of {_names(files)}" if files else "Change nothing"
-    ops = {delta.op for delta in deltas}
-    verb = _VERBS[deltas[0].op] if len(ops) == 1 else "Edit"
+    verb = _VERBS[deltas[0].op]
     if len(deltas) == 1:
         text = one_line(deltas[0].node.block.text, 72)
         return text if verb == "Add" else f'{verb} "{one_line(text, 60)}"'
     places = [f'"{d.node.section[-1]}"' if d.node.section else d.node.path for d in deltas]
-    return f"{verb} {len(deltas):,} entries in {_names(list(dict.fromkeys(places)))}"
+    counts = {op: sum(len(d.sources) or 1 for d in deltas if d.op == op) for op in _VERBS}
+    done = [f"{_VERBS[op]} {count:,}" for op, count in counts.items() if count]
+    what = ", ".join(done).capitalize() + (" entries" if len(done) == 1 else "")
+    return f"{what} in {_names(list(dict.fromkeys(places)))}"
 
 
 def _names(names: Sequence[str]) -> str:

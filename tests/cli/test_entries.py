@@ -6,14 +6,38 @@ def test_add_list_edit_and_forget(machine, transcript):
         machine,
         """
         $ gitmem list
+        No entries in project api. Start with `gitmem add TEXT` or `gitmem import PATH`.
         $ gitmem add "Never run migrations against staging." --type rule --pin
+        Stored in MEMORY.md: Rules
+          ac3f4ce7  Never run migrations against staging.  (pinned)
         $ gitmem add "Tests need Postgres 15 on port 5433." --expires 2999-01-01
+        Stored in MEMORY.md: Knowledge
+          b960b4cd  Tests need Postgres 15 on port 5433.  (expires 2999-01-01)
         $ gitmem list
+        Rules
+          ac3f4ce7  Never run migrations against staging.  (pinned)
+
+        Knowledge
+          b960b4cd  Tests need Postgres 15 on port 5433.  (expires 2999-01-01)
         $ gitmem edit b960b4cd --text "Tests need Postgres 16 on port 5433."
+        Stored in MEMORY.md: Knowledge
+          b960b4cd  Tests need Postgres 16 on port 5433.  (expires 2999-01-01)
         $ gitmem search postgres
+        b960b4cd  Tests need Postgres 16 on port 5433.  (expires 2999-01-01)
+                  MEMORY.md:7  Knowledge  score 0.79
         $ gitmem forget b960b4cd --reason "we moved to SQLite"
+        Forgot: 1 removed.
+
+        Knowledge
+          - b960b4cd  Tests need Postgres 16 on port 5433.  (expires 2999-01-01)
+                      why: we moved to SQLite
+
+        Undo it: gitmem rollback rev0004
         $ gitmem search postgres
+        No hits. --scope all looks further.
         $ gitmem list --at HEAD~1 --type fact
+        Knowledge
+          b960b4cd  Tests need Postgres 16 on port 5433.  (expires 2999-01-01)
         """,
     )
 
@@ -23,6 +47,9 @@ def test_forgetting_everything_needs_a_yes(noted, transcript):
         noted,
         """
         $ gitmem forget --all
+        error: forgetting all of project api (5 entries) needs confirmation
+        hint: add --yes
+        [exit 1]
         """,
     )
     assert len(noted.json("list")) == 5
@@ -51,17 +78,12 @@ def test_scope_flags_pick_separate_memories(machine):
         assert [entry["text"] for entry in machine.json("list", *flag)] == [f"note {number}"]
 
 
-def test_status_shows_hand_edits_until_they_are_committed(noted, transcript):
+def test_status_shows_hand_edits_until_they_are_committed(noted):
     file = noted.memory().path() / "MEMORY.md"
     file.write_bytes(file.read_bytes().replace(b"every commit", b"every push"))
     assert "Run the linter before every [-commit-]{+push+}." in noted.run("status").out
-    transcript(
-        noted,
-        """
-        $ gitmem reconcile
-        $ gitmem reconcile
-        """,
-    )
+    assert noted.run("reconcile").out.startswith("Committed hand edits: 1 changed.")
+    assert noted.run("reconcile").out == "No hand edits.\n"
     assert noted.run("status").out.endswith("Sync:  no remote\nNothing needs attention.\n")
 
 
@@ -70,10 +92,17 @@ def test_settings(machine, transcript):
         machine,
         """
         $ gitmem config get prompt_budget
+        4096
         $ gitmem config set prompt_budget 1000
+        prompt_budget = 1000
         $ gitmem config set prompt_budget 10
+        error: prompt_budget must be a whole number, 256 or more, but is "10"
+        hint: its default is 4096
+        [exit 1]
         $ gitmem config get prompt_budget
+        1000
         $ gitmem config unset prompt_budget
+        prompt_budget = 4096 (the default)
         """,
     )
     assert machine.json("config", "list")["prompt_budget"] == 4096

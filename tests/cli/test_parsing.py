@@ -65,16 +65,52 @@ def test_a_wrong_call_exits_2_with_a_hint(machine, transcript):
         machine,
         """
         $ gitmem rolback
+        error: no such command 'rolback'
+        hint: did you mean "rollback"?
+        [exit 2]
         $ gitmem remote
+        error: missing command
+        hint: follow `gitmem remote` with one of: add, list, remove
+        [exit 2]
         $ gitmem add
+        error: missing argument 'TEXT'
+        hint: see `gitmem add --help`
+        [exit 2]
         $ gitmem add two words
+        error: got unexpected extra argument(s) (words)
+        hint: put quotes around a text of several words, or see `gitmem add --help`
+        [exit 2]
         $ gitmem add "- a bullet"
+        error: no such option: -
+        hint: put -- before a text that starts with a dash
+        [exit 2]
         $ gitmem -g log
+        error: no such option: -g
+        hint: options go after the command's name
+        [exit 2]
         $ gitmem log -n many
+        error: invalid value for '-n' / '--limit': it must be a valid integer
+        hint: see `gitmem log --help`
+        [exit 2]
         $ gitmem search x --scope nowhere
+        error: invalid value for '--scope': 'nowhere' is not one of 'projects', 'sessions', 'cc', 'global', 'all'
+        hint: see `gitmem search --help`
+        [exit 2]
         $ gitmem list -g --session abc
+        error: --global and --session each pick a scope
+        hint: give only one of them
+        [exit 2]
         $ gitmem list --project ""
+        error: --project is empty
+        hint: give it a value, or leave it out
+        [exit 2]
         $ gitmem forget
+        error: forget takes either ids or --all
+        hint: `gitmem list` shows the ids
+        [exit 2]
         $ gitmem edit --pin
+        error: --pin needs an entry's ID
+        hint: `gitmem list` shows the ids
+        [exit 2]
         """,
     )

@@ -35,9 +35,45 @@ def test_a_dream_is_shown_change_by_change(dreamed, transcript):
         dreamed,
         """
         $ gitmem log
+        rev0002  just now  dream   laptop  +1 ~3 -2  Add 1, edit 1, remove 1, move 1, merge 2 in "Rules" and "Knowledge"
+        rev0001  just now  import  laptop  +5        Import MEMORY.md
         $ gitmem diff dream
+        rev0002  just now  dream  laptop  +1 ~3 -2  Add 1, edit 1, remove 1, move 1, merge 2 in "Rules" and "Knowledge"
+
+        MEMORY.md: Rules
+          - ac3f4ce7  Never run migrations against staging.
+                      why: not mentioned lately
+          + 661bc604  Deploys happen on Tuesdays.
+                      why: said twice
+        MEMORY.md: Knowledge
+          ~ b960b4cd  Tests need Postgres [-15-]{+16+} on port 5433.
+                      why: upgraded
+          & 52ef215e  these 2 entries
+                        52ef215e  The payment tests are flaky in parallel.
+                        e14aca8d  Pass --serial to the payment tests.
+                      became this
+                        The payment tests are flaky without --serial.
+                      why: one fact
+        MEMORY-style.md: Rules
+          > b3c45300  Run the linter before every commit.
+                      moved here from MEMORY.md: Rules
+                      why: about style
+
+        Undo all of it: gitmem rollback rev0002    One entry: add --entry ac3f4ce7
         $ gitmem blame
+        MEMORY.md: Rules
+          661bc604  rev0002  just now  dream  laptop  Deploys happen on Tuesdays.
+        MEMORY.md: Knowledge
+          b960b4cd  rev0002  just now  dream  laptop  Tests need Postgres 16 on port 5433.
+          52ef215e  rev0002  just now  dream  laptop  The payment tests are flaky without --serial.
+        MEMORY-style.md: Rules
+          b3c45300  rev0002  just now  dream  laptop  Run the linter before every commit.
         $ gitmem blame b960b4cd
+        rev0002  just now  dream   laptop  Add 1, edit 1, remove 1, move 1, merge 2 in "Rules" and "Knowledge"
+          ~ b960b4cd  Tests need Postgres [-15-]{+16+} on port 5433.
+                      why: upgraded
+        rev0001  just now  import  laptop  Import MEMORY.md
+          + b960b4cd  Tests need Postgres 15 on port 5433.
         """,
     )
 
@@ -48,8 +84,31 @@ def test_a_rollback_says_which_later_edit_it_kept(dreamed, transcript):
         dreamed,
         """
         $ gitmem rollback --entry ac3f4ce7 --dry-run
+        Would roll back part of rev0002 (dream): 1 added.
+
+        Rules
+          + ac3f4ce7  Never run migrations against staging.
+
+        Nothing was changed.
         $ gitmem rollback
+        Rolled back rev0002 (dream): 2 added, 1 removed, 1 changed, 1 moved.
+
+        Rules
+          + ac3f4ce7  Never run migrations against staging.
+          - 661bc604  Deploys happen on Tuesdays.
+          > b3c45300  Run the linter before every commit.
+                      moved here from MEMORY-style.md: Rules
+        Knowledge
+          ~ 52ef215e  The payment tests are flaky [-without --serial-]{+in parallel+}.
+          + e14aca8d  Pass --serial to the payment tests.
+
+        Left 1 entry as it is
+          = b960b4cd  Tests need Postgres 17 on port 5433.
+        b960b4cd was edited after that dream, and keeps that edit.
+
+        Undo it: gitmem rollback rev0004
         $ gitmem rollback
+        rev0002 was already rolled back, in rev0004.
         """,
     )
 
@@ -60,7 +119,21 @@ def test_metadata_changes_are_put_in_words(noted, transcript):
         noted,
         """
         $ gitmem diff
+        rev0002  just now  manual  laptop  ~1  Edit "Tests need Postgres 15 on port 5433."
+
+        Knowledge
+          ~ b960b4cd  Tests need Postgres 15 on port 5433.
+                      pinned; confidence set to 0.5; expiry set to 2999-01-01
+
+        Undo it: gitmem rollback rev0002
         $ gitmem restore HEAD~1
+        Restored to rev0001 (import): 1 changed.
+
+        Knowledge
+          ~ b960b4cd  Tests need Postgres 15 on port 5433.
+                      unpinned; confidence cleared (was 0.5); expiry cleared (was 2999-01-01)
+
+        Undo it: gitmem rollback rev0003
         """,
     )
 
@@ -71,8 +144,23 @@ def test_the_undo_command_keeps_the_scope_flag(machine, transcript):
         machine,
         """
         $ gitmem log --all -p
+        rev0001  just now  manual  laptop  global memory  +1  I prefer short answers.
+          Knowledge
+            + 3bf11175  I prefer short answers.
         $ gitmem diff -g
+        rev0001  just now  manual  laptop  +1  I prefer short answers.
+
+        Knowledge
+          + 3bf11175  I prefer short answers.
+
+        Undo it: gitmem rollback rev0001 --global
         $ gitmem rollback rev0001 --global
+        Rolled back rev0001 (manual): 1 removed.
+
+        Knowledge
+          - 3bf11175  I prefer short answers.
+
+        Undo it: gitmem rollback rev0002 --global
         """,
     )
 
@@ -82,6 +170,9 @@ def test_a_misspelt_revision_is_named(dreamed, transcript):
         dreamed,
         """
         $ gitmem show dreem
+        error: no revision "dreem" in project api
+        hint: did you mean "dream"?
+        [exit 1]
         """,
     )
 

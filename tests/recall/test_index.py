@@ -134,4 +134,4 @@ def test_processes_wait_for_one_build_and_then_load_neither_git_nor_parser(notes
     command = [sys.executable, "-c", SEARCH, notes.home.path]
     processes = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(6)]
     outputs = sorted(process.communicate()[0].strip() for process in processes)
-    assert outputs == ["1"] * 5 + ["1 pygit2 markdown_it"]
+    assert outputs == ["1"] * 5 + ["1 pygit2"]

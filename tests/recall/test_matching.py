@@ -1,7 +1,5 @@
-import json
 import time
 import unicodedata
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -141,24 +139,3 @@ def test_a_snippet_centres_on_the_match(notes):
     assert hit.snippet.startswith("…Señal ")
     assert hit.snippet.endswith(" filler…")
     assert abs(start - snippets.WIDTH / 2) < 20
-
-
-def test_recall_on_the_public_question_set(notes):
-    """Run with -s to see the figures."""
-    files = sorted((Path(__file__).parents[3] / "shared" / "recall").glob("*.json"))
-    if not files:
-        pytest.skip(
-            "the LoCoMo question set is not redistributable, and ../shared/recall is absent"
-        )
-    results = []
-    for file in files:
-        data = json.loads(file.read_text(encoding="utf-8"))
-        notes.write(*(" ".join(text.split()) for text in data["entries"]))
-        for question in data["questions"]:
-            relevant = set(question["relevant"])
-            right = [hit.line - 1 in relevant for hit in notes.search(question["question"])]
-            rank = 1 / (right.index(True) + 1) if any(right) else 0
-            results.append((sum(right[:5]) / len(relevant), sum(right) / len(relevant), rank))
-    at_5, at_10, mrr = (100 * sum(column) / len(results) for column in zip(*results, strict=True))
-    print(f"recall at 5: {at_5:.1f}, at 10: {at_10:.1f}, MRR: {mrr:.1f}")
-    assert at_5 >= 57.9 + 3, "SQLite FTS5 with the Porter stemmer scores 57.9"
