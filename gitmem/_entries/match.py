@@ -10,6 +10,8 @@ from gitmem._entries.tree import Node, Tree
 
 # The further apart two texts stand, the more alike they must be to count as one, reworded.
 _SAME_SPOT, _SAME_SECTION, _SAME_FILE, _ANYWHERE = 0.35, 0.5, 0.6, 0.7
+# A rewording usually leaves the comment alone, so if one side lacks it the words must show more.
+_ONE_STAMP = 0.6
 
 
 class Matching:
@@ -91,7 +93,10 @@ def _match_reworded(found: Matching, old: Sequence[Node], new: Sequence[Node]) -
         if "conflict" in before.block.meta or "conflict" in after.block.meta:
             continue
         margin = similarity.score(old_words[i], new_words[j])
-        if margin >= (needed := _likeness_needed(found, before, after)):
+        needed = _likeness_needed(found, before, after)
+        if before.block.stamped != after.block.stamped:
+            needed = max(needed, _ONE_STAMP)
+        if margin >= needed:
             pairs.append((-margin + needed / 4, abs(i - j), i, j))
     for _, _, i, j in sorted(pairs):
         found.link(old[i], new[j])

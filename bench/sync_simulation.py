@@ -1,0 +1,220 @@
+"""Five machines change memory at random and sync through a real remote. They must converge."""
+
+import argparse
+import itertools
+import json
+import random
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from bench.sync_model import Event, faults
+from gitmem import Memory
+from gitmem.records import Entry
+
+MACHINES = 5
+WEIGHTS = {
+    "add": 10, "add_common": 2, "edit": 8, "hand_add": 5, "hand_edit": 5, "hand_delete": 2,
+    "move": 4, "forget": 4, "dream": 5, "rollback": 5, "resolve": 2, "sync": 28,
+    "lose_remote": 1, "lose_folder": 1,
+}  # fmt: skip
+_TOKEN = re.compile(r"\bv\d+\b")
+_MARKER = re.compile(rb"^(<{7}|={7}|>{7})", re.MULTILINE)
+_TOPICS = ("tests", "deploys")
+
+
+class Machine:
+    def __init__(self, root: Path, name: str, remote: Path) -> None:
+        self.name = name
+        self.memory = Memory("global", home=root / name, machine=name)
+        self.memory.add_remote(str(remote))
+        self.folder = root / name / "memory" / "global"
+        self.known: set[Event] = set()
+
+    def files(self) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for path in sorted(self.folder.glob("*.md"))}
+
+    def tokens(self) -> Counter[str]:
+        """Read from the files, so that looking commits no hand edit."""
+        return Counter(_TOKEN.findall(b"\n".join(self.files().values()).decode()))
+
+
+class World:
+    def __init__(self, root: Path, seed: int) -> None:
+        self.chance = random.Random(seed)
+        self.root = root
+        self.remote = root / "remote.git"
+        subprocess.run(["git", "init", "-q", "--bare", "--template=", self.remote], check=True)
+        self.machines = [Machine(root, f"m{n}", self.remote) for n in range(MACHINES)]
+        self.on_remote: set[Event] = set()
+        self.counts: Counter[str] = Counter()
+        self._numbers = itertools.count(10)
+        self._common = [f"{self._words()} v{n}" for n in range(3)]
+
+    def step(self) -> None:
+        machine = self.chance.choice(self.machines)
+        (action,) = self.chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
+        before = set(machine.tokens())
+        getattr(self, action)(machine)
+        if action not in ("sync", "lose_remote", "lose_folder"):
+            after = set(machine.tokens())
+            event = Event(
+                frozenset(after - before), frozenset(before - after), frozenset(machine.known)
+            )
+            machine.known.add(event)
+        self.counts[action] += 1
+
+    def settle(self) -> None:
+        for machine in self.machines * 2:
+            self.sync(machine)
+        first = self.machines[0].files()
+        assert not _MARKER.search(b"\n".join(first.values())), "a conflict marker was written"
+        heads = set()
+        for machine in self.machines:
+            assert machine.files() == first, f"{machine.name} differs from m0"
+            (result,) = machine.memory.sync()
+            assert result.status == "unchanged", f"{machine.name} still {result.status}"
+            heads.add(result.rev)
+        assert len(heads) == 1, "the machines are at different revisions"
+
+    def _words(self) -> str:
+        letters = "bcdfghklmnprst", "aeiou"
+        return " ".join(
+            "".join(self.chance.choice(letters[n % 2]) for n in range(6)) for _ in range(7)
+        )
+
+    def _text(self) -> str:
+        return f"{self._words()} v{next(self._numbers)}"
+
+    def _reworded(self, text: str) -> str:
+        return _TOKEN.sub(f"v{next(self._numbers)}", text)
+
+    def _pick(self, machine: Machine, count: int = 1) -> list[Entry]:
+        """Biased to the same few entries on every machine, so that changes collide."""
+        entries = sorted(machine.memory.entries(), key=lambda entry: entry.text)[: count + 3]
+        return self.chance.sample(entries, min(count, len(entries)))
+
+    def add(self, machine: Machine) -> None:
+        machine.memory.add(self._text(), type=self.chance.choice(("rule", "fact", "context")))
+
+    def add_common(self, machine: Machine) -> None:
+        machine.memory.add(self.chance.choice(self._common))
+
+    def edit(self, machine: Machine) -> None:
+        for entry in self._pick(machine):
+            machine.memory.edit(entry.id, text=self._reworded(entry.text))
+
+    def move(self, machine: Machine) -> None:
+        for entry in self._pick(machine):
+            machine.memory.edit(entry.id, topic=self.chance.choice(_TOPICS))
+
+    def forget(self, machine: Machine) -> None:
+        for entry in self._pick(machine):
+            machine.memory.forget(entry.id)
+
+    def resolve(self, machine: Machine) -> None:
+        if rivals := machine.memory.conflicts():
+            machine.memory.resolve(self.chance.choice(rivals).id)
+
+    def hand_add(self, machine: Machine) -> None:
+        machine.folder.mkdir(parents=True, exist_ok=True)
+        with (machine.folder / self.chance.choice(("MEMORY.md", "notes.md"))).open("a") as file:
+            file.write(f"- {self._text()}\n")
+
+    def hand_edit(self, machine: Machine, delete: bool = False) -> None:
+        for entry in self._pick(machine):
+            file = machine.folder / entry.file
+            lines = file.read_text().splitlines(keepends=True)
+            lines[entry.line - 1] = "" if delete else self._reworded(lines[entry.line - 1])
+            file.write_text("".join(lines))
+
+    def hand_delete(self, machine: Machine) -> None:
+        self.hand_edit(machine, delete=True)
+
+    def dream(self, machine: Machine) -> None:
+        picked = self._pick(machine, 5)
+        operations: list[dict[str, object]] = [{"op": "add", "text": self._text()}]
+        if len(picked) > 1:
+            ids = [picked.pop().id, picked.pop().id]
+            operations.append({"op": "merge", "ids": ids, "text": self._text()})
+        for entry in picked:
+            choices = [
+                {"op": "update", "text": self._reworded(entry.text)},
+                {"op": "move", "topic": self.chance.choice(_TOPICS)},
+                {"op": "remove"},
+            ]
+            operations.append({**self.chance.choice(choices), "id": entry.id})
+        plan = self.root / "plan.json"
+        plan.write_text(json.dumps({"operations": [{**op, "reason": "tidy"} for op in operations]}))
+        machine.memory.dream(plan, force=True)
+
+    def rollback(self, machine: Machine) -> None:
+        revisions = [each for each in machine.memory.log(limit=8) if each.kind != "sync"]
+        if revisions:
+            dreams = [each for each in revisions if each.kind == "dream"]
+            machine.memory.rollback(self.chance.choice(revisions + dreams * 3).rev)
+
+    def sync(self, machine: Machine) -> None:
+        (result,) = machine.memory.sync()
+        assert not result.error, result.error
+        self.counts["merges"] += result.status == "merged"
+        self.counts["conflicts"] += result.conflicts if result.status == "merged" else 0
+        machine.known |= self.on_remote
+        self.on_remote = set(machine.known)
+        wrong = faults(machine.known, machine.tokens())
+        assert not wrong, f"on {machine.name}: {', '.join(wrong)}"
+
+    def lose_remote(self, machine: Machine) -> None:
+        """Emptying the remote is what makes merges cross."""
+        shutil.rmtree(self.remote / "refs" / "heads" / "gitmem", ignore_errors=True)
+        self.on_remote = set()
+
+    def lose_folder(self, machine: Machine) -> None:
+        shutil.rmtree(machine.folder, ignore_errors=True)
+        machine.known = set()
+
+
+def simulate(root: Path, seed: int, steps: int) -> Counter[str]:
+    """Raises AssertionError at the first sync that leaves a machine wrong."""
+    world = World(root, seed)
+    for _ in range(steps):
+        world.step()
+    world.settle()
+    return world.counts
+
+
+def _trial(seed: int, steps: int) -> Counter[str]:
+    with tempfile.TemporaryDirectory(prefix="gitmem-bench-") as folder:
+        try:
+            return simulate(Path(folder), seed, steps)
+        except Exception as error:
+            print(f"seed {seed}: {type(error).__name__}: {error}", file=sys.stderr, flush=True)
+            return Counter(failed=1)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=500)
+    parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--steps", type=int, default=60)
+    parser.add_argument("--jobs", type=int, default=None)
+    options = parser.parse_args()
+    seeds = range(options.first, options.first + options.seeds)
+    started = time.monotonic()
+    with ProcessPoolExecutor(options.jobs) as pool:
+        total = sum(pool.map(_trial, seeds, itertools.repeat(options.steps)), Counter())
+    failed = total.pop("failed", 0)
+    print(f"{len(seeds) - failed} of {len(seeds)} seeds converged, with {options.steps} steps each")
+    print(", ".join(f"{count} {name}" for name, count in total.most_common()))
+    print(f"{time.monotonic() - started:.0f} s")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
