@@ -44,6 +44,10 @@ class Machine:
         """Read from the files, so that looking commits no hand edit."""
         return Counter(_TOKEN.findall(b"\n".join(self.files().values()).decode()))
 
+    def disputed(self) -> set[str]:
+        lines = b"\n".join(self.files().values()).decode().splitlines()
+        return {token for line in lines if "conflict=" in line for token in _TOKEN.findall(line)}
+
 
 class World:
     def __init__(self, root: Path, seed: int) -> None:
@@ -60,13 +64,14 @@ class World:
     def step(self) -> None:
         machine = self.chance.choice(self.machines)
         (action,) = self.chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
-        before = set(machine.tokens())
+        before, disputed = set(machine.tokens()), machine.disputed()
         getattr(self, action)(machine)
         if action not in ("sync", "lose_remote", "lose_folder"):
             after = set(machine.tokens())
-            event = Event(
-                frozenset(after - before), frozenset(before - after), frozenset(machine.known)
-            )
+            # Choosing one rival asserts it anew, whatever another machine chooses meanwhile.
+            chosen = (disputed - machine.disputed()) & after
+            brought = frozenset(after - before | chosen)
+            event = Event(brought, frozenset(before - after), frozenset(machine.known))
             machine.known.add(event)
         self.counts[action] += 1
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from gitmem._entries import document, limits
 from gitmem._entries.diff import diff
 from gitmem._entries.merge import merge
@@ -16,7 +18,8 @@ _NAME = "MEMORY.md"
 def merge_files(base: str, ours: str, theirs: str) -> int:
     """Write the merge over `ours`, and return how many entries became rivals."""
     merged = merge(_tree(base), _tree(ours), _tree(theirs))
-    disk.write(ours, merged.files.get(_NAME, document.EMPTY).data, durable=False)
+    data = merged.files.get(_NAME, document.EMPTY).data
+    disk.write(os.path.abspath(ours), data, durable=False)
     return merged.conflicts
 
 

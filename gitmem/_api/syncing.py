@@ -60,11 +60,18 @@ class Syncing(Base):
             self._project_id()
         scope = context.scope if only else None
         with context.explained():
-            return sync(
+            results = sync(
                 Request(
                     context.home, context.settings, scope, dry_run, context.progress, context.warn
                 )
             )
+        # Memory that has just arrived for this checkout must follow it through a rename.
+        with suppress(GitmemError, OSError):
+            if context.project.is_new and f"project:{self._project_id()}" in (
+                result.scope for result in results if result.rev
+            ):
+                projects.remember(context.home, context.project)
+        return results
 
     def projects(self) -> list[Project]:
         """The projects that have memory in this store, by name."""

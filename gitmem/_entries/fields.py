@@ -36,18 +36,27 @@ def merge_entry(base: Node | None, ours: Node | None, theirs: Node | None, prefe
 
 
 def _reworded(base: Node, side: Node) -> bool:
-    return _wording(base.block.text) != _wording(side.block.text)
+    return wording(base.block.text) != wording(side.block.text)
 
 
-def _wording(text: str) -> list[str]:
+def wording(text: str) -> str:
     """A text without its spacing, except in code, where indentation has meaning."""
     if "```" in text or "~~~" in text:
-        return [line.rstrip() for line in text.split("\n")]
-    return text.split()
+        return "\n".join(line.rstrip() for line in text.split("\n"))
+    return " ".join(text.split())
 
 
 def _labels(block: Block) -> dict[str, str]:
     return {key: value for key, value in block.meta.items() if key != "id"}
+
+
+def merge_labels(base: Block | None, ours: Block, theirs: Block) -> dict[str, str]:
+    before = base.meta if base else {}
+    picked = {
+        key: pick(before.get(key), ours.meta.get(key), theirs.meta.get(key))
+        for key in {**ours.meta, **theirs.meta}
+    }
+    return {key: value for key, value in picked.items() if value is not None}
 
 
 def _merge_both(base: Node | None, ours: Node, theirs: Node, prefer: bool) -> Verdict:
@@ -56,12 +65,7 @@ def _merge_both(base: Node | None, ours: Node, theirs: Node, prefer: bool) -> Ve
         return Verdict([mine])
     if base and mine.raw == base.block.raw:
         return Verdict([yours])
-    before = base.block.meta if base else {}
-    picked = {
-        key: pick(before.get(key), mine.meta.get(key), yours.meta.get(key))
-        for key in {**mine.meta, **yours.meta}
-    }
-    meta = {key: value for key, value in picked.items() if value is not None}
+    meta = merge_labels(base.block if base else None, mine, yours)
     if meta:
         meta.setdefault("id", ours.id)
     text, note = _merge_text(base, ours, theirs)
@@ -91,7 +95,7 @@ def _merge_text(base: Node | None, ours: Node, theirs: Node) -> tuple[str | None
     before = base.block.text
     if before in (mine, yours) or mine == yours:
         return pick(before, mine, yours), ""
-    if not _reworded(base, theirs) or _wording(mine) == _wording(yours):
+    if not _reworded(base, theirs) or wording(mine) == wording(yours):
         return mine, ""
     if not _reworded(base, ours):
         return yours, ""

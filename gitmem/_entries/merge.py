@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
-from gitmem._entries import blocks, fields, ids, similarity
+from gitmem._entries import blocks, disputes, fields, ids, similarity
 from gitmem._entries.assemble import assemble
 from gitmem._entries.blocks import Block
 from gitmem._entries.document import Document
@@ -62,7 +62,8 @@ def merge(
         slot.parent = moved or slots.parent(slot.node)
     if prefer_ours:
         _keep_split_parts(slots, notes)
-    _flag_latecomers(slots, notes)
+    elif only is None:
+        disputes.reconcile(slots, notes)
     _part_ids(slots, apart)
     _keep_containers(slots)
     return Merged(
@@ -121,19 +122,6 @@ def _keep_split_parts(slots: Slots, notes: dict[Slot, str]) -> None:
 
 def _words(found: list[Block]) -> frozenset[str]:
     return similarity.words(" ".join(block.text for block in found))
-
-
-def _flag_latecomers(slots: Slots, notes: dict[Slot, str]) -> None:
-    """A third machine's edit of an entry that has since split into rivals is one more rival."""
-    survivors = [slot for slot, note in notes.items() if note == "survived"]
-    results = [block for slot in slots.all for block in slot.result] if survivors else []
-    disputed = {block.meta.get("conflict") for block in results}
-    claims = {block.claim for block in results}
-    for slot in survivors:
-        if slot.base and slot.base.id in disputed:
-            block = fields.rival(slot.result[0], dict(slot.result[0].meta), slot.base.id)
-            slot.result = [] if block.claim in claims else [block]
-            notes[slot] = "rivals"
 
 
 def _part_ids(slots: Slots, apart: Collection[str]) -> None:

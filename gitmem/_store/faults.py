@@ -59,7 +59,8 @@ _KINDS = (
     (r"timed out", "{url} stopped answering", f"{_LATER}, or raise the setting sync.timeout"),
     (
         r"early eof|unexpected (disconnect|eof)|hung up|connection (was )?(reset|closed)"
-        r"|rpc failed|broken pipe|transfer closed|empty reply|bytes of .* expected",
+        r"|rpc failed|broken pipe|transfer closed|empty reply|bytes of .* expected"
+        r"|invalid eof",
         "the connection to {url} was cut",
         _LATER,
     ),

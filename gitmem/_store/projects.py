@@ -215,7 +215,8 @@ def _of_folder(home: Home, registry: Registry, folder: str) -> Identity:
     name = os.path.basename(checkout.origin or checkout.root).removesuffix(".git")
     origin = checkout.origin
     recorded = registry.projects.get(id)
-    if recorded and (own != id or recorded.get("origin") not in (None, origin)):
+    is_namesake = origin is not None and id == _hash("origin", origin)
+    if recorded and not is_namesake and (own != id or recorded.get("origin") not in (None, origin)):
         # A checkout that was linked to a project does not rename it.
         name, origin = recorded.get("name", name), recorded.get("origin") or origin
     return Identity(

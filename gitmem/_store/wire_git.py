@@ -76,6 +76,7 @@ class GitWire:
                 stderr=subprocess.PIPE,
                 env=environment,
                 start_new_session=not attended,
+                umask=0o077 if verb == "fetch" else -1,
             )
             try:
                 said = self._watch(process, max(self._timeout, attended * _SECONDS_TO_TYPE))

@@ -82,6 +82,10 @@ class _Callbacks(pygit2.RemoteCallbacks):
             "or a token in the URL"
         )
 
+    def certificate_check(self, certificate: None, valid: bool, host: bytes) -> bool:
+        # libgit2 has consulted known_hosts. Left to itself, pygit2 would accept any ssh host key.
+        return valid
+
     def sideband_progress(self, string: str) -> None:
         self.said = (self.said + string)[-20_000:]
 

@@ -15,6 +15,7 @@ from gitmem._store.merging import Merge
 from gitmem._store.message import one_line
 from gitmem._store.repository import Repository
 from gitmem._store.snapshot import Snapshot
+from gitmem._sync import profiles
 
 
 class Side(NamedTuple):
@@ -45,6 +46,7 @@ def combine(ours: Side, commit: str, *, rewritten: bool = False) -> Side:
     if not bases:
         mine, more = _without_departed(mine, base, repository.snapshot(commit), [commit])
         stale += more
+    base, mine, yours, chosen = profiles.prepare(base, mine, ours.tips, yours, commit)
     # One order on every machine, so that no tie depends on who merges.
     first, second = sorted((mine, yours), key=lambda side: sorted(side.files.items()))
     merged = Merge(base, first, second, thorough=True).run()
@@ -54,7 +56,7 @@ def combine(ours: Side, commit: str, *, rewritten: bool = False) -> Side:
         Snapshot(repository, snapshot.files, None, unwritten),
         (*ours.tips, commit),
         merged.conflicts,
-        (*_told(stale), *renames),
+        (*_told(stale), *chosen, *renames),
     )
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from gitmem._store import disk, projects
 from gitmem._store.home import Home
+from gitmem._store.message import Note
 from gitmem._store.projects import Identity
 from gitmem._store.registry import Registry
 from gitmem._store.repository import explained
@@ -37,6 +38,9 @@ def join(home: Home, old: str, new: str, trailers: Mapping[str, str | None] = {}
                 outcome = Outcome(
                     rev=work.head.commit, changes=tuple(got.changes), notes=tuple(got.notes)
                 )
+                if work.head.commit == head:
+                    # Other machines read a project's name from its latest commit.
+                    work.commit(work.head, Note("sync", summary), empty=True)
             projects.redirect(home, old, new)
         with home.lock(source.name):
             if source.head() == head:

@@ -19,16 +19,35 @@ def test_sync_lists_what_left_and_what_arrived(pair, transcript):
         laptop,
         """
         $ gitmem remote list
+        /remote.git  personal remote, for global memory only
+          receives: global memory
         $ gitmem sync --dry-run
+        global memory: would be pushed
+          would leave: 1 added
+            Knowledge
+              + b960b4cd  Tests need Postgres 15 on port 5433.
+        0 changes would arrive, 1 would leave.
         $ gitmem sync
+        global memory: pushed
+          left: 1 added
+            Knowledge
+              + b960b4cd  Tests need Postgres 15 on port 5433.
+        0 changes arrived, 1 left.
         """,
     )
     transcript(
         desktop,
         """
         $ gitmem sync
+        global memory: pulled
+          arrived: 1 added
+            Knowledge
+              + b960b4cd  Tests need Postgres 15 on port 5433.
+        1 change arrived, 0 left.
         $ gitmem sync
+        global memory: up to date
         $ gitmem remote remove
+        No longer syncing with /remote.git. What it holds stays there.
         """,
     )
 
@@ -47,6 +66,11 @@ def test_rival_versions_are_listed_and_one_is_kept(pair, transcript):
         desktop,
         """
         $ gitmem conflicts -g
+        Knowledge  versions of b960b4cd
+          cae5a56b  Tests need Postgres 17 on port 5433.
+          e2e5dcc4  Tests need Postgres 16 on port 5433.
+
+        Keep one version and drop its rivals: gitmem resolve ID --global
         """,
     )
     rival = desktop.json("conflicts", "-g")[0]
@@ -60,4 +84,6 @@ def test_a_failed_scope_exits_1_and_still_prints_its_json(pair, tmp_path):
     shutil.rmtree(tmp_path / "remote.git")
     (tmp_path / "remote.git").write_text("not a repository")
     assert [scope["status"] for scope in laptop.json("sync", code=1)] == ["failed"]
-    assert laptop.run("sync", code=1).err.startswith("error: global: ")
+    assert laptop.run("sync", code=1).err.startswith(
+        "error: global memory: there is no git repository"
+    )

@@ -194,3 +194,45 @@ def test_only_the_chosen_entries_are_rolled_back():
     dream, head, parent = tree(LINT), tree(LINT), tree(PORT + LINT + VPN)
     result = merge(dream, head, parent, prefer_ours=True, only=[parent.entries[2]])
     assert contents(result.files) == {"MEMORY.md": (LINT + VPN).encode()}
+
+
+def versions(*numbers):
+    """One entry as sync leaves it when these versions of it are rivals."""
+    result = stamped(f"Postgres {numbers[0]}")
+    for number in numbers[1:]:
+        result = merged(stamped("Postgres 1"), result, stamped(f"Postgres {number}"))
+    return result
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "left"),
+    [
+        (versions(16), versions(16, 17), versions(18), (17, 18)),
+        (versions(16), versions(16, 17), "", (17,)),
+        (versions(16, 17), versions(16), versions(17), (16, 17)),
+        (versions(16, 17), versions(16), versions(16, 17).replace("s 16", "s 18"), (18,)),
+        (versions(16, 17), versions(16), versions(16, 17, 18), (16, 18)),
+        (versions(16, 17, 18), versions(16, 17), versions(17, 18), (17,)),
+        ("", versions(16), versions(16, 17), (16, 17)),
+    ],
+)
+def test_a_split_into_rivals_revives_no_wording_that_the_other_side_replaced(
+    base, ours, theirs, left
+):
+    result = entries(both_ways(VPN + base, VPN + ours, VPN + theirs))[1:]
+    assert sorted(entry.text for entry in result) == [f"Postgres {number}" for number in left]
+    assert {entry.conflict_id if len(left) > 1 else entry.id for entry in result} == {ID}
+    assert {entry.conflict for entry in result} == {len(left) > 1}
+
+
+def test_a_pin_follows_its_wording_into_a_dispute():
+    result = entries(both_ways(versions(16), versions(16, 17), stamped("Postgres 16", "pin")))
+    assert {e.text: e.pinned for e in result} == {"Postgres 16": True, "Postgres 17": False}
+
+
+def test_rivals_that_a_person_unflagged_stay_so():
+    base = versions(16, 17)
+    result = entries(
+        both_ways(base, base.replace(f" conflict={ID}", ""), base.replace("s 17", "s 18"))
+    )
+    assert {e.text: e.conflict for e in result} == {"Postgres 16": False, "Postgres 18": False}

@@ -94,9 +94,7 @@ def test_a_team_shares_one_project_through_the_codes_repository(laptop, machines
     assert "Personal" not in everything_in(code)
     assert (git(code, "rev-parse", "main"), len(branches(code))) == (main, 2)
     for command in ("log", "blame"):
-        lines = laptop.run(command).out
-        assert "Team Mate" in lines
-        assert "mate" in lines
+        assert "Team Mate on mate" in laptop.run(command).out
     laptop.run("remote", "remove", "--project", ".")
     sync(laptop)
     assert "Team" not in everything_in(remote)

@@ -1,11 +1,13 @@
 """Commands that read history."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from gitmem._cli import completion, terminal
 from gitmem._cli.call import Call
 from gitmem._cli.params import Param
 from gitmem._cli.views import history as view
+from gitmem.errors import GitmemError
 
 
 def log(
@@ -40,7 +42,9 @@ def log(
         empty=empty,
         changes=changes,
     )
-    lines = view.log(revisions, memory.scope_name if all_scopes else None, with_changes=changes)
+    names = memory.scope_name if all_scopes else None
+    authors = _any_is_a_teams(call, {revision.scope for revision in revisions})
+    lines = view.log(revisions, names, with_changes=changes, authors=authors)
     nothing = "No such revisions." if kind or since or entry else "No history yet."
     call.answer(revisions, lines, empty=nothing, page=True)
 
@@ -101,5 +105,13 @@ def blame(
         gitmem blame 77b0d4aa
     """
     items = call.memory.blame(id)
-    lines = view.blame(items) if id is None else view.life(items)
+    authors = _any_is_a_teams(call, {item.revision.scope for item in items})
+    lines = (view.blame if id is None else view.life)(items, authors=authors)
     call.answer(items, lines, empty=f"No entries in {call.memory.name}.", page=True)
+
+
+def _any_is_a_teams(call: Call, scopes: set[str]) -> bool:
+    """Only a team's history needs to say who. A fault in the remotes must not hide history."""
+    with suppress(GitmemError):
+        return any(r.project and scopes.intersection(r.scopes) for r in call.memory.remotes())
+    return False

@@ -33,12 +33,13 @@ def log(
     scope_name: Callable[[str], str] | None = None,
     *,
     with_changes: bool = False,
+    authors: bool = False,
 ) -> Iterator[Line]:
     """One aligned line a revision. `scope_name` adds a column for the scope."""
     scopes = {revision.scope for revision in revisions}
     names = {scope: scope_name(scope) for scope in scopes} if scope_name else {}
     rows = (
-        [*_who(revision), ("bold", names.get(revision.scope, "")), ("", "")]
+        [*_who(revision, authors), ("bold", names.get(revision.scope, "")), ("", "")]
         for revision in revisions
     )
     counts = [_counts(revision) for revision in revisions]
@@ -95,10 +96,14 @@ def diff(compared: Diff, command: Command) -> Iterator[Line]:
         yield Line("No entry changed.")
 
 
-def blame(items: Sequence[Blame]) -> Iterator[Line]:
+def blame(items: Sequence[Blame], *, authors: bool) -> Iterator[Line]:
     with_file = any(item.entry.file != MAIN_FILE for item in items)
     rows = (
-        [("", short_id(item.entry.id)), *_who(item.revision), ("", _first_line(item.entry.text))]
+        [
+            ("", short_id(item.entry.id)),
+            *_who(item.revision, authors),
+            ("", _first_line(item.entry.text)),
+        ]
         for item in items
     )
     previous = None
@@ -110,8 +115,8 @@ def blame(items: Sequence[Blame]) -> Iterator[Line]:
         yield line
 
 
-def life(items: Sequence[Blame]) -> Iterator[Line]:
-    rows = ([*_who(item.revision), ("", item.revision.summary)] for item in items)
+def life(items: Sequence[Blame], *, authors: bool) -> Iterator[Line]:
+    rows = ([*_who(item.revision, authors), ("", item.revision.summary)] for item in items)
     for item, line in zip(items, table(rows, clip=True), strict=True):
         yield line
         if item.change:
@@ -124,12 +129,12 @@ def patch(data: bytes) -> Iterator[Line]:
         yield Line((styles.get(row[:1], ""), row))
 
 
-def _who(revision: Revision) -> list[Span]:
+def _who(revision: Revision, author: bool) -> list[Span]:
     return [
         ("yellow", short_rev(revision.rev)),
         ("dim", ago(revision.time)),
         (_KIND_STYLES.get(revision.kind, ""), revision.kind),
-        ("dim", revision.machine),
+        ("dim", f"{revision.author} on {revision.machine}" if author else revision.machine),
     ]
 
 

@@ -1,0 +1,83 @@
+"""The merge of an entry that is, or was, split into rivals.
+
+Splitting and settling change ids, so the three sides are compared here by wording.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from gitmem._entries import blocks, fields
+from gitmem._entries.blocks import Block
+from gitmem._entries.slots import Slot, Slots
+from gitmem._entries.tree import Node
+
+
+def reconcile(slots: Slots, notes: dict[Slot, str]) -> None:
+    """Correct the results of every dispute that both sides touched."""
+    for original, members in _disputes(slots).items():
+        sides = [[s.base for s in members], [s.ours for s in members], [s.theirs for s in members]]
+        base, ours, theirs = map(_by_wording, sides)
+        if _raw(base) in (_raw(ours), _raw(theirs)) or _raw(ours) == _raw(theirs):
+            continue
+        standing: dict[str, tuple[Slot, Block]] = {}
+        for slot in members:
+            for block in slot.result:
+                standing.setdefault(fields.wording(block.text), (slot, block))
+        dropped = base.keys() - (ours.keys() & theirs.keys())
+        # If each side kept only what the other dropped, they disagree, and both choices stay.
+        if standing.keys() <= dropped and ours and theirs:
+            dropped = set()
+        kept = [wording for wording in standing if wording not in dropped]
+        freed = [wording for wording in kept if _is_freed(*standing[wording], original)]
+        kept = [wording for wording in kept if wording not in freed]
+        for slot in members:
+            slot.result = [block for own, block in map(standing.__getitem__, freed) if own is slot]
+        for wording in kept:
+            slot, block = standing[wording]
+            if wording in base and wording in ours and wording in theirs:
+                labels = fields.merge_labels(base[wording], ours[wording], theirs[wording])
+            else:
+                labels = dict(block.meta)
+            if len(kept) > 1 and "conflict" not in block.meta:
+                notes[slot] = "rivals"
+            slot.result.append(_placed(block, labels, original, alone=len(kept) == 1))
+        for slot in members if len(kept) < 2 else ():
+            notes.pop(slot, None)
+
+
+def _disputes(slots: Slots) -> dict[str, list[Slot]]:
+    originals = {node.block.meta.get("conflict") for node in slots.of} - {None}
+    found: defaultdict[str, list[Slot]] = defaultdict(list)
+    for slot in slots.all if originals else ():
+        nodes = filter(None, (slot.base, slot.ours, slot.theirs))
+        names = {node.block.meta.get("conflict", node.id) for node in nodes} & originals
+        if names:
+            found[min(map(str, names))].append(slot)
+    return found
+
+
+def _is_freed(slot: Slot, block: Block, original: str) -> bool:
+    """Whether a person took the flag off a rival, to keep it as an entry of its own."""
+    was_rival = slot.base is not None and "conflict" in slot.base.block.meta
+    return was_rival and "conflict" not in block.meta and block.claim != original
+
+
+def _by_wording(nodes: Iterable[Node | None]) -> dict[str, Block]:
+    return {fields.wording(node.block.text): node.block for node in nodes if node}
+
+
+def _raw(side: dict[str, Block]) -> set[str]:
+    return {block.raw.strip() for block in side.values()}
+
+
+def _placed(block: Block, labels: dict[str, str], original: str, *, alone: bool) -> Block:
+    if alone:
+        labels = {**labels, "id": original}
+        labels.pop("conflict", None)
+    elif "conflict" in block.meta:
+        labels = {**labels, "id": block.claim, "conflict": original}
+    else:
+        return fields.rival(block, labels, original)
+    return block if labels == block.meta else blocks.entry(block.text, labels, block)
