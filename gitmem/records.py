@@ -31,6 +31,8 @@ class Entry:
     """The id that this entry and its rivals once shared."""
     supersedes: str | None = None
     source: str | None = None
+    stale: str | None = None
+    """What it names that the code no longer has, in a few words."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,28 @@ class Hit(Entry):
     score: float
     highlights: tuple[tuple[int, int], ...] = ()
     """Start and end offsets of the matched words in `snippet`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Missing:
+    """A `file`, `symbol` or `script` that the code has lost, and the code's commit that did it."""
+
+    kind: str
+    name: str
+    file: str
+    renamed_to: str | None
+    """What it is called now, if it lives on under another name."""
+    commit: str
+    time: str
+    summary: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stale:
+    """An entry that the code has outgrown."""
+
+    entry: Entry
+    missing: tuple[Missing, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

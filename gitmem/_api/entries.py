@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem._api.base import Base
-from gitmem.records import Entry, Hit, Outcome
+from gitmem.records import Entry, Hit, Outcome, Stale
 
 
 class Entries(Base):
@@ -68,19 +68,29 @@ class Entries(Base):
 
     def get(self, id: str) -> Entry:
         """The entry that an id, or a unique prefix of one, names."""
+        from gitmem._api.staleness import marked
         from gitmem._store.lookup import find
 
         with self._context.reading() as history:
-            return find(history.state(), id, self._context.name).record(self._context.scope.name)
+            entry = find(history.state(), id, self._context.name).record(self._context.scope.name)
+        return marked(self._context, [entry])[0]
 
     def entries(self, *, type: str | None = None, at: str | None = None) -> list[Entry]:
         """The entries in reading order, now or at a revision."""
+        from gitmem._api.staleness import marked
         from gitmem._store.revisions import resolve
 
         with self._context.reading() as history:
             commit = None if at is None else resolve(history, at, self._context.name, state=True)
             found = history.repository.snapshot(commit.id if commit else history.head).entries()
-        return [entry for entry in found if type is None or entry.type == type.lower()]
+        found = [entry for entry in found if type is None or entry.type == type.lower()]
+        return found if commit else marked(self._context, found)
+
+    def stale(self) -> list[Stale]:
+        """The entries that name a file, symbol or script that the project's code has lost."""
+        from gitmem._api import staleness
+
+        return staleness.stale(self._context)
 
     def conflicts(self) -> list[Entry]:
         """The entries that have rival versions."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from gitmem._api.staleness import marked
 from gitmem._recall import search as recall
 from gitmem._store import projects
 from gitmem._store.scope import Scope, is_id
@@ -31,7 +32,7 @@ def search(
     if context.settings["search.reconcile"]:
         for each in (*lasting, *sessions[-_WATCHED_SESSIONS:]):
             _capture(context, each)
-    return recall.search(
+    hits = recall.search(
         context.home,
         [*lasting, *sessions],
         query,
@@ -39,6 +40,7 @@ def search(
         limit=limit,
         score_floor=context.settings["search.score_floor"],
     )
+    return marked(context, hits)
 
 
 def _choose(context: Context, kind: str | None, id: str | None) -> tuple[list[Scope], list[Scope]]:

@@ -10,6 +10,7 @@ TOPICS = {
         "forget": "entries.forget",
         "list": "entries.list_entries",
         "search": "search.search",
+        "stale": "stale.stale",
     },
     "Files": {
         "path": "files.path",

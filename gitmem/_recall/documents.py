@@ -17,7 +17,7 @@ from tantivy import DocAddress, Document, Query, Searcher
 from gitmem._recall import analysis, ranking
 from gitmem.records import Entry
 
-VERSION = f"1 {tantivy.__version__}"  # type: ignore[attr-defined]
+VERSION = f"2 {tantivy.__version__}"  # type: ignore[attr-defined]
 """Raise the number with any change to these documents, to analysis, or to how entries parse."""
 CONTEXT = "^"
 """Marks a term that comes from a heading or the file's name."""

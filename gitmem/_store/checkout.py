@@ -19,6 +19,8 @@ class Checkout:
         self.root = root
         self.git_dir = git_dir
         self.origin = origin
+        self.worktree = root
+        """The top of the working tree in which it was found."""
 
     def mark(self) -> str | None:
         """What a rename keeps, and a new folder or repository at the same path does not share.
@@ -85,7 +87,9 @@ def find(folder: str) -> Checkout:
         at_home = os.path.normcase(folder) == user_home
         # A dotfiles repository in the home folder does not swallow the folders below it.
         if (folder == start or not at_home) and (git_dir := _common_dir(folder)):
-            return _read(git_dir)
+            found = _read(git_dir)
+            found.worktree = folder
+            return found
         parent = os.path.dirname(folder)
         if at_home or parent == folder:
             return Checkout(start)

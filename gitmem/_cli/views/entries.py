@@ -40,6 +40,7 @@ def badges(entry: Entry) -> list[Span]:
     words = ["pinned"] if entry.pinned else []
     words += [f"expires {entry.expires}"] if entry.expires else []
     words += ["in conflict"] if entry.conflict else []
+    words += [f"stale: {entry.stale}"] if entry.stale else []
     return [("", "  "), ("cyan", f"({', '.join(words)})")] if words else []
 
 
