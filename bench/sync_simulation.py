@@ -48,6 +48,9 @@ class Machine:
         lines = b"\n".join(self.files().values()).decode().splitlines()
         return {token for line in lines if "conflict=" in line for token in _TOKEN.findall(line)}
 
+    def undisputed(self) -> set[str]:
+        return set(self.tokens()) - self.disputed()
+
 
 class World:
     def __init__(self, root: Path, seed: int) -> None:
@@ -57,6 +60,7 @@ class World:
         subprocess.run(["git", "init", "-q", "--bare", "--template=", self.remote], check=True)
         self.machines = [Machine(root, f"m{n}", self.remote) for n in range(MACHINES)]
         self.on_remote: set[Event] = set()
+        self._undisputed_there: set[str] = set()
         self.counts: Counter[str] = Counter()
         self._numbers = itertools.count(10)
         self._common = [f"{self._words()} v{n}" for n in range(3)]
@@ -166,19 +170,24 @@ class World:
             machine.memory.rollback(self.chance.choice(revisions + dreams * 3).rev)
 
     def sync(self, machine: Machine) -> None:
+        undisputed = machine.undisputed() | self._undisputed_there
         (result,) = machine.memory.sync()
         assert not result.error, result.error
         self.counts["merges"] += result.status == "merged"
         self.counts["conflicts"] += result.conflicts if result.status == "merged" else 0
         machine.known |= self.on_remote
-        self.on_remote = set(machine.known)
         wrong = faults(machine.known, machine.tokens())
         assert not wrong, f"on {machine.name}: {', '.join(wrong)}"
+        # A merge that leaves one rival standing has chosen it, as `resolve` would.
+        self._undisputed_there = machine.undisputed()
+        if chosen := frozenset(self._undisputed_there - undisputed):
+            machine.known.add(Event(chosen, frozenset(), frozenset(machine.known)))
+        self.on_remote = set(machine.known)
 
     def lose_remote(self, machine: Machine) -> None:
         """Emptying the remote is what makes merges cross."""
         shutil.rmtree(self.remote / "refs" / "heads" / "gitmem", ignore_errors=True)
-        self.on_remote = set()
+        self.on_remote, self._undisputed_there = set(), set()
 
     def lose_folder(self, machine: Machine) -> None:
         shutil.rmtree(machine.folder, ignore_errors=True)

@@ -48,13 +48,24 @@ def reconcile(slots: Slots, notes: dict[Slot, str]) -> None:
 
 
 def _disputes(slots: Slots) -> dict[str, list[Slot]]:
-    originals = {node.block.meta.get("conflict") for node in slots.of} - {None}
+    flagged = [node for node in slots.of if "conflict" in node.block.meta]
+    originals = {node.block.meta["conflict"] for node in flagged}
+    # An unstamped entry changes its id when reworded, so its dispute may go by an earlier one.
+    split_from = {
+        fields.wording(node.block.text): node.block.meta["conflict"]
+        for node in flagged
+        if not slots.of[node].base
+    }
     found: defaultdict[str, list[Slot]] = defaultdict(list)
     for slot in slots.all if originals else ():
         nodes = filter(None, (slot.base, slot.ours, slot.theirs))
         names = {node.block.meta.get("conflict", node.id) for node in nodes} & originals
         if names:
-            found[min(map(str, names))].append(slot)
+            found[min(names)].append(slot)
+        elif slot.base and slot.base.block.kind == "entry" and not (slot.ours and slot.theirs):
+            original = split_from.get(fields.wording(slot.base.block.text))
+            if original:
+                found[original].append(slot)
     return found
 
 

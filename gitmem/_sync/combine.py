@@ -42,9 +42,9 @@ def combine(ours: Side, commit: str, *, rewritten: bool = False) -> Side:
     base, mine, yours = ancestor.snapshot, ours.snapshot, repository.snapshot(commit)
     stale: list[Node] = []
     if rewritten or not bases:
-        yours, stale = _without_departed(yours, base, mine, ours.tips)
+        yours, stale = _without_departed(Side.at(repository, commit), base, ours)
     if not bases:
-        mine, more = _without_departed(mine, base, repository.snapshot(commit), [commit])
+        mine, more = _without_departed(ours, base, Side.at(repository, commit))
         stale += more
     base, mine, yours, chosen = profiles.prepare(base, mine, ours.tips, yours, commit)
     # One order on every machine, so that no tie depends on who merges.
@@ -72,16 +72,16 @@ def merge_bases(repository: Repository, tips: Sequence[str], commit: str) -> lis
     )
 
 
-def _without_departed(
-    side: Snapshot, base: Snapshot, other: Snapshot, other_tips: Sequence[str]
-) -> tuple[Snapshot, list[Node]]:
-    """Take out what `side` merely still has, and the other side's history removed."""
+def _without_departed(holder: Side, base: Snapshot, remover: Side) -> tuple[Snapshot, list[Node]]:
+    """Take out what one side merely still has, and the other side's history removed."""
+    side, other = holder.snapshot, remover.snapshot
     stale: dict[Node, None] = {}
     claimed = set(side.claimed()).difference(base.claimed(), other.claimed())
     tree = None
-    for tip in other_tips if claimed else ():
+    for tip in remover.tips if claimed else ():
         history = History(side.repository, tip)
-        for id in sorted(claimed & history.departed()):
+        suspects = claimed & history.departed()
+        for id in sorted(suspects and suspects - _meant(holder, history)):
             tree = tree or side.tree()
             if (node := tree.by_id.get(id)) and _once_read(history, id, node.block.text):
                 stale[node] = None
@@ -94,6 +94,19 @@ def _without_departed(
     # A file that the other side deleted does not come back as an empty shell.
     emptied = {node.path for node in stale} - {n.path for n in tree.entries if n not in stale}
     return side.changed({**files, **dict.fromkeys(emptied - other.files.keys())}), list(stale)
+
+
+def _meant(holder: Side, other: History) -> set[str]:
+    """The ids that a side holds by choice: it brought them back, or added them after the fork."""
+    known = {commit.change for commit in other.walk()}
+    commits = [c for tip in holder.tips for c in History(other.repository, tip).walk()]
+    if any(commit.change in known for commit in commits):
+        # A commit without a change id may be a squash, which only repeats old work.
+        new = (c for c in commits if "Change" in c.trailers and c.change not in known)
+        return {op.id for commit in new for op in commit.operations}
+    operations = [op for commit in commits for op in commit.operations]
+    removed = {op.id for op in operations if op.op == "removed"}
+    return removed | {id for op in operations for id in op.sources if id != op.id}
 
 
 def _once_read(history: History, id: str, text: str) -> bool:

@@ -78,9 +78,7 @@ def prepare(
         _without(base, old, [n for n in old.entries if n.block.text in ceded or n.id in held]),
         _without(loser.snapshot, loser.tree, loser.generated),
         _without(winner.snapshot, winner.tree, overruled),
-        (
-            f"Two machines rewrote {FILE}. The later version stays, with all that was typed or pinned.",
-        ),
+        (f"Two machines rewrote {FILE}. The later one stays, with all that was typed or pinned.",),
     )
 
 
