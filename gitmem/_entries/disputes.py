@@ -6,7 +6,7 @@ Splitting and settling change ids, so the three sides are compared here by wordi
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from gitmem._entries import blocks, fields
 from gitmem._entries.blocks import Block
@@ -45,6 +45,31 @@ def reconcile(slots: Slots, notes: dict[Slot, str]) -> None:
             slot.result.append(_placed(block, labels, original, alone=len(kept) == 1))
         for slot in members if len(kept) < 2 else ():
             notes.pop(slot, None)
+
+
+def withdraw(slots: Slots, notes: dict[Slot, str], ignored: Collection[Slot]) -> None:
+    """Undo a wording that has since become a rival: it leaves, and the other versions stand."""
+    for original, members in _disputes(slots).items():
+        rivals = {
+            fields.wording(slot.ours.block.text): slot
+            for slot in members
+            if slot.ours and not slot.base and "conflict" in slot.ours.block.meta
+        }
+        for slot in members:
+            if not slot.base or slot.ours or slot in ignored or len(rivals) < 2:
+                continue
+            undone = fields.wording(slot.base.block.text)
+            if undone not in rivals or undone in _by_wording([slot.theirs]):
+                continue
+            rivals.pop(undone).result = []
+            notes.pop(slot, None)
+            if len(rivals) == 1:
+                (last,) = rivals.values()
+                taken = any(block.claim == original for s in slots.all for block in s.result)
+                last.result = [
+                    _placed(block, dict(block.meta), block.claim if taken else original, alone=True)
+                    for block in last.result
+                ]
 
 
 def _disputes(slots: Slots) -> dict[str, list[Slot]]:

@@ -59,8 +59,11 @@ class Merge:
         prefer_ours: bool = False,
         only: Collection[Node] | None = None,
         apart: Collection[str] = (),
+        undoing: bool = False,
     ) -> Combined:
-        merged = merge(*self.trees, prefer_ours=prefer_ours, only=only, apart=apart)
+        merged = merge(
+            *self.trees, prefer_ours=prefer_ours, only=only, apart=apart, undoing=undoing
+        )
         files: dict[str, Document | bytes | None] = dict.fromkeys(self.trees[1].files)
         files |= merged.files
         for path in self._opaque if only is None else ():

@@ -1,6 +1,7 @@
 """One person's machines come to hold one memory."""
 
 import shutil
+from unittest import mock
 
 from tests.sync.people import (
     add,
@@ -110,6 +111,64 @@ def test_two_dreams_at_once_converge_and_lose_no_fact(laptop, desktop):
         "Port 5433, says desktop.": True,
     }
     assert laptop.json("log")[0]["kind"] == "sync"
+
+
+def test_undoing_one_of_two_rival_dreams_leaves_the_other(laptop, desktop):
+    flaky, serial, port = (add(laptop, t) for t in ("Flaky tests.", "Use --serial.", "Port 5433."))
+    sync(laptop, desktop)
+    for machine in (laptop, desktop):
+        rev = dream(
+            machine,
+            {"op": "merge", "ids": [flaky, serial], "text": f"Merged on {machine.name}."},
+            {"op": "update", "id": port, "text": f"Port 5433, says {machine.name}."},
+        )
+    sync(desktop, laptop)
+    assert len(laptop.json("conflicts")) == 4
+    assert laptop.json("rollback", rev)["notes"] == []
+    sync(laptop, desktop)
+    assert {entry["text"]: entry["id"] for entry in desktop.json("list")} == {
+        "Flaky tests.": flaky,
+        "Use --serial.": serial,
+        "Merged on laptop.": mock.ANY,
+        "Port 5433, says laptop.": port,
+    }
+    assert desktop.json("conflicts") == []
+
+
+def test_a_rollback_outlives_an_emptied_remote(laptop, desktop, remote):
+    add(laptop, "Shared.", "-g")
+    doomed = add(laptop, "Removed, then wanted.", "-g")
+    laptop.run("forget", "-g", doomed)
+    sync(laptop, desktop)
+    add(desktop, "Later.", "-g")
+    sync(desktop)
+    git(remote, "branch", "-D", "gitmem/global")
+    laptop.run("rollback", "-g", "HEAD")
+    sync(laptop, desktop)
+    assert texts(desktop, "-g") == ["Later.", "Removed, then wanted.", "Shared."]
+
+
+def test_a_split_of_a_hand_written_entry_does_not_revive_it(laptop, desktop):
+    file = laptop.memory().path() / "MEMORY.md"
+    file.write_text("- Tests need Postgres 15 on port 5433.\n")
+    sync(laptop, desktop)
+    (entry,) = desktop.json("list")
+    desktop.run("edit", entry["id"], "--text", "Tests need Postgres 17 on port 5433.")
+    file.write_text("- Tests need Postgres 16 on port 5433.\n")
+    sync(laptop, desktop)
+    file.write_text("")
+    sync(laptop)
+    assert texts(laptop) == ["Tests need Postgres 17 on port 5433."]
+
+
+def test_a_slow_transfer_reports_its_progress(laptop, remote):
+    add(laptop, "A fact.", "-g")
+    hook(remote, "pre-receive", "sleep 1")
+    said = []
+    laptop.memory(on_progress=said.append).sync()
+    assert said[0] == f"Connecting to {remote}"
+    assert any(line.startswith("Writing objects: 100%") for line in said)
+    assert said[-1] == ""
 
 
 def test_two_rollbacks_at_once_restore_each_entry_once(laptop, desktop):
