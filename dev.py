@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 LOCK = ROOT / "requirements.lock"
 COMMANDS_PAGE = ROOT / "docs" / "commands.md"
-BENCHMARKS = ["startup", "trials"]
+BENCHMARKS = ["startup", "trials", "sync_idle", "sync_simulation"]
 
 
 def tool(name: str, environment: Path = VENV) -> Path:
