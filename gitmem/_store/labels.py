@@ -12,6 +12,7 @@ Labels = Mapping[str, str | None]
 """Metadata to set, by its key in the comment. None takes a key away."""
 
 MAIN_FILE = "MEMORY.md"
+PROFILE_FILE = "PROFILE.md"
 _NAME = re.compile(r"\w(?:[\w.-]{0,62}\w)?")
 
 

@@ -12,9 +12,10 @@ from gitmem._entries import comments
 from gitmem._entries.draft import Draft
 from gitmem._entries.tree import Node, Tree
 from gitmem._store.history import History
+from gitmem._store.labels import PROFILE_FILE
 from gitmem._store.snapshot import Snapshot
 
-FILE = "PROFILE.md"
+_SAID = f"Two machines rewrote {PROFILE_FILE}. The later one stays, with what was typed or pinned."
 
 
 class Prepared(NamedTuple):
@@ -59,7 +60,7 @@ def prepare(
     base: Snapshot, ours: Snapshot, our_tips: Sequence[str], theirs: Snapshot, their_tip: str
 ) -> Prepared:
     untouched = Prepared(base, ours, theirs)
-    blobs = {side.files.get(FILE) for side in (base, ours, theirs)}
+    blobs = {side.files.get(PROFILE_FILE) for side in (base, ours, theirs)}
     if base.repository.scope.kind != "global" or len(blobs) < 3:
         return untouched
     sides = [_Version(ours, our_tips, [their_tip]), _Version(theirs, [their_tip], our_tips)]
@@ -78,13 +79,13 @@ def prepare(
         _without(base, old, [n for n in old.entries if n.block.text in ceded or n.id in held]),
         _without(loser.snapshot, loser.tree, loser.generated),
         _without(winner.snapshot, winner.tree, overruled),
-        (f"Two machines rewrote {FILE}. The later one stays, with all that was typed or pinned.",),
+        (_SAID,),
     )
 
 
 def _tree(snapshot: Snapshot) -> Tree:
-    document = snapshot.document(FILE)
-    return Tree({FILE: document} if document else {})
+    document = snapshot.document(PROFILE_FILE)
+    return Tree({PROFILE_FILE: document} if document else {})
 
 
 def _texts(nodes: Iterable[Node]) -> set[str]:

@@ -87,3 +87,11 @@ def test_a_failed_scope_exits_1_and_still_prints_its_json(pair, tmp_path):
     assert laptop.run("sync", code=1).err.startswith(
         "error: global memory: there is no git repository"
     )
+
+
+def test_a_session_flag_leaves_the_personal_remote_alone(pair, tmp_path):
+    laptop, _ = pair
+    before = laptop.json("remote", "list")
+    for call in (("add", tmp_path / "other.git"), ("remove",)):
+        assert "no remote of its own" in laptop.run("remote", *call, "--session", "s", code=2).err
+    assert laptop.json("remote", "list") == before

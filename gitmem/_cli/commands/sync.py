@@ -23,7 +23,7 @@ def remote_add(
         gitmem remote add git@example.com:me/memory.git --all
         gitmem remote add git@example.com:team/api-memory.git --project .
     """
-    own = call.project is not None
+    own = _is_for_a_project(call)
     if own and every_project:
         raise WrongCall("--all is for the personal remote, not a project's own", "drop one flag")
     remote = call.memory.add_remote(url, all=every_project, own=own)
@@ -52,7 +52,7 @@ def remote_remove(call: Call) -> None:
         gitmem remote remove
         gitmem remote remove --project .
     """
-    remote = call.memory.remove_remote(own=call.project is not None)
+    remote = call.memory.remove_remote(own=_is_for_a_project(call))
     lines = [Line(f"No longer syncing with {remote.url}. What it holds stays there.")]
     if remote.project:
         lines.append(
@@ -80,3 +80,12 @@ def sync(call: Call, dry_run: DryRun = False) -> int:
     for (error, hint), names in causes.items():
         terminal.error(f"{', '.join(names)}: {error}", hint or "")
     return 1 if causes else 0
+
+
+def _is_for_a_project(call: Call) -> bool:
+    if "--session" in call.scope_flag[:1]:
+        raise WrongCall(
+            "a session has no remote of its own",
+            "`gitmem config set sync.sessions true` sends sessions to the personal remote",
+        )
+    return call.project is not None
