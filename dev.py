@@ -4,6 +4,7 @@
 python3 dev.py demo     run the tour in a temporary store
 python3 dev.py test     run the tests; further arguments go to pytest
 python3 dev.py lint     check style, types, import direction and generated docs
+python3 dev.py clients  install Claude Code and Codex from npm, for the tests that drive them
 python3 dev.py docs     regenerate docs/commands.md
 python3 dev.py lock     regenerate requirements.lock; further arguments go to uv
 python3 dev.py bench    run the benchmarks in bench/, or those named
@@ -22,6 +23,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 LOCK = ROOT / "requirements.lock"
 COMMANDS_PAGE = ROOT / "docs" / "commands.md"
+CLIENTS = ["@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3"]
 BENCHMARKS = ["startup", "trials", "sync_idle", "sync_simulation"]
 
 
@@ -73,6 +75,12 @@ def lint() -> None:
         sys.exit("error: docs/commands.md differs from the help\nhint: python3 dev.py docs")
 
 
+def clients() -> None:
+    if not (npm := shutil.which("npm")):
+        sys.exit("error: npm is not on the PATH\nhint: install Node.js")
+    run(npm, "install", "--prefix", VENV / "clients", "--silent", "--no-audit", *CLIENTS)
+
+
 def docs() -> None:
     COMMANDS_PAGE.write_bytes(command_reference())
 
@@ -97,9 +105,9 @@ def bench(*names: str) -> None:
 
 
 def main() -> None:
-    tasks = {task.__name__: task for task in (demo, test, lint, docs, lock, bench)}
+    tasks = {task.__name__: task for task in (demo, test, lint, clients, docs, lock, bench)}
     name, *args = sys.argv[1:] or [""]
-    if name not in tasks or (args and name in ("lint", "docs")):
+    if name not in tasks or (args and name in ("lint", "clients", "docs")):
         print(__doc__, file=sys.stderr)
         sys.exit(0 if name in ("-h", "--help") else 2)
     if sys.version_info < (3, 11):  # noqa: UP036 - this script runs before anything checks

@@ -165,6 +165,29 @@ class Run:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Skill:
+    """A distilled workflow: a `skill`, `persona` or `command`."""
+
+    name: str
+    kind: str
+    description: str
+    file: str
+    sessions: tuple[str, ...] = ()
+    """Those in which the workflow was seen."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Digest:
+    """A short summary of activity. `used` says whether the profile has taken it in."""
+
+    id: int
+    time: str
+    text: str
+    session: str | None = None
+    used: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Skipped:
     """A file that gitmem leaves alone, and why."""
 

@@ -10,17 +10,20 @@ import subprocess
 import sys
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from shutil import which
 from unittest import mock
 
 import pytest
 from hypothesis import settings
 
 import gitmem
+from tests.model_api import ModelApi
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
 
-INHERITED = ("GIT_", "GITMEM_", "XDG_", "ANTHROPIC_", "CLAUDE", "SSH_")
+INHERITED = ("GIT_", "GITMEM_", "XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "SSH_")
 TERMINAL = ("NO_COLOR", "COLUMNS", "LINES", "PAGER", "LESS", "EDITOR", "VISUAL")
 
 
@@ -123,6 +126,28 @@ def _empty_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", home)
     monkeypatch.setenv("USERPROFILE", home)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # The `auto` backend must not find the developer's own `claude`.
+    folders = os.environ["PATH"].split(os.pathsep)
+    harmless = (f for f in folders if not which("claude", path=f) or which("git", path=f))
+    monkeypatch.setenv("PATH", os.pathsep.join(harmless))
+
+
+@pytest.fixture
+def api(monkeypatch):
+    """A model API on loopback, which the `auto` backend then picks."""
+    with ModelApi() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def client_programs():
+    """The folder of the real `claude` and `codex` programs."""
+    folder = Path(sys.prefix, "clients", "node_modules", ".bin")
+    if not folder.is_dir():
+        pytest.skip("the agent clients are not installed: python3 dev.py clients")
+    return folder
 
 
 @pytest.fixture

@@ -15,7 +15,9 @@ from gitmem._store.merging import Merge
 from gitmem._store.scope import Scope
 from gitmem._store.snapshot import Snapshot
 from gitmem._sync.standing import standing
-from gitmem.records import Dropped, Skipped, Status
+from gitmem._writers import ledger
+from gitmem.errors import GitmemError
+from gitmem.records import Dropped, Run, Skipped, Status
 
 _FRESH_SECONDS = 24 * 3600
 _MOST_RECENT = 2000
@@ -46,6 +48,7 @@ def status(context: Context) -> Status:
             conflicts=tuple(entry for entry in entries if entry.conflict),
             dropped=tuple(_dropped(history, {entry.id: entry.text for entry in entries})),
             skipped=tuple(_skipped(scope, state, tree)),
+            held=tuple(_held(context)),
             sync=standing(scope, context.settings),
             warnings=tuple(_warnings(context, history)),
         )
@@ -126,8 +129,21 @@ def _skipped(scope: Scope, state: Snapshot, tree: worktree.Worktree) -> Iterator
         yield Skipped(file=path.encode("utf-8", "replace").decode(), reason=reason)
 
 
+def _held(context: Context) -> Iterator[Run]:
+    for row in ledger.rows(context.home):
+        if row["status"] == "held":
+            from gitmem._writers import review
+
+            if review.scope_of(context, row).name == context.scope.name:
+                try:
+                    yield review.show(context, row)
+                except GitmemError:
+                    yield ledger.record(row)
+
+
 def _warnings(context: Context, history: History) -> Iterator[str]:
     settings = context.settings
+    yield from ledger.warnings(context.home, context.scope)
     if history.head and (busy := history.repository.interruption()):
         yield f"plain git is at work in this scope: {busy}"
     for key in ("enabled", "write_enabled"):

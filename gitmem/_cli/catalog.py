@@ -35,7 +35,20 @@ TOPICS = {
         "resolve": "conflicts.resolve",
     },
     "Writers": {
-        "dream": "dream.dream",
+        "dream": "writers.dream",
+        "checkpoint": "writers.checkpoint",
+        "distill": "writers.distill",
+        "skills list": "writers.skills_list",
+        "skills install": "writers.skills_install",
+        "digest add": "writers.digest_add",
+        "digest list": "writers.digest_list",
+        "profile": "writers.profile",
+        "prompts": "writers.prompts",
+        "runs list": "runs.list_runs",
+        "runs show": "runs.show",
+        "runs approve": "runs.approve",
+        "runs reject": "runs.reject",
+        "runs cancel": "runs.cancel",
     },
     "Upkeep": {
         "config get": "config.get",
@@ -51,6 +64,16 @@ TOPICS = {
 COMMANDS = {name: target for topic in TOPICS.values() for name, target in topic.items()}
 
 GROUPS = {
+    "skills": """List distilled skills, or install one into an agent.
+
+    gitmem skills""",
+    "digest": """Add or list the summaries that the profile is made from.
+
+    gitmem digest list""",
+    "runs": """See background work, and approve, reject or cancel it.
+
+    gitmem runs
+    gitmem runs approve 5d1c09af""",
     "remote": """Choose where memory is synced to.
 
     gitmem remote add git@example.com:me/memory.git --all""",
@@ -62,7 +85,7 @@ GROUPS = {
     gitmem project list""",
 }
 
-STORE_WIDE = ("config", "gc", "demo")
+STORE_WIDE = ("digest", "profile", "prompts", "runs", "config", "gc", "demo")
 """Commands that no scope flag affects. They accept the flags, but their help omits them."""
 
 

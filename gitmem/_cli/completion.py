@@ -44,6 +44,10 @@ def types(memory: Memory) -> Candidates:
     return ((name, "") for name in (*_TYPES, *(entry.type for entry in memory.entries())))
 
 
+def runs(memory: Memory) -> Candidates:
+    return [(run.run, f"{run.kind}, {run.status}") for run in memory.runs()]
+
+
 def files(memory: Memory) -> Candidates:
     return ((entry.file, "") for entry in memory.entries())
 

@@ -49,12 +49,18 @@ def _dispatch(argv: list[str]) -> int:
         from gitmem._cli import drivers
 
         return drivers.run(argv[0], argv[1:])
+    if argv and argv[0] in catalog.GROUPS and all(map(_is_option, argv[1:2])):
+        argv = [argv[0], "list", *argv[1:]]
     parsed = quick.parse(argv) or _parse_fully(argv)
     if isinstance(parsed, int):
         return parsed
     name, values = parsed
     call = Call(**{each.name: values.pop(each.name) for each in declared(Call)})
     return catalog.load(name)(call, **values) or 0
+
+
+def _is_option(word: str) -> bool:
+    return word.startswith("-") and word not in ("-h", "--help")
 
 
 def _parse_fully(argv: list[str]) -> Parsed | int:

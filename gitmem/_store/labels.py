@@ -13,6 +13,11 @@ Labels = Mapping[str, str | None]
 
 MAIN_FILE = "MEMORY.md"
 PROFILE_FILE = "PROFILE.md"
+ARTIFACT_FILES = {
+    "skill": "skills/{}/SKILL.md",
+    "persona": "agents/{}.md",
+    "command": "commands/{}.md",
+}
 _NAME = re.compile(r"\w(?:[\w.-]{0,62}\w)?")
 
 
@@ -71,3 +76,8 @@ def file_name(file: str, existing: Iterable[str]) -> str:
         )
     folded = paths.folded(path)
     return next((each for each in existing if paths.folded(each) == folded), path)
+
+
+def is_artifact(path: str) -> bool:
+    """Whether a file is part of a skill, persona or command, which only makes sense whole."""
+    return any(path.startswith(each.partition("{")[0]) for each in ARTIFACT_FILES.values())

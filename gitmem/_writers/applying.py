@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gitmem._entries import blocks, comments
+from gitmem._entries import blocks, comments, similarity
 from gitmem._entries.draft import section_for
-from gitmem._entries.tree import Node
+from gitmem._entries.tree import Node, Tree
 from gitmem._store.edit import Edit, rivals, settled
 from gitmem._store.labels import MAIN_FILE, Labels, labels, topic_file
 from gitmem._store.message import one_line
 from gitmem._store.snapshot import Snapshot
 from gitmem._writers import plan
 from gitmem._writers.proposal import Proposal, named
-from gitmem._writers.vetoes import Vetoes, marks
+from gitmem._writers.vetoes import Vetoes, marks, same_in_other_words
 from gitmem.errors import GitmemError, InvalidInput
 
 _OPS = {
@@ -142,3 +142,24 @@ def _strongest(nodes: Sequence[Node]) -> Labels:
     found["expires"] = None if None in dates else max(filter(None, dates))
     found["type"] = next((meta["type"] for meta in metas if "type" in meta), None)
     return found
+
+
+def novel(steps: Sequence[plan.Step], tree: Tree) -> list[plan.Step]:
+    """Without additions that an entry already says, as when an agent repeats what it recalled."""
+    named_ids = tuple(id for step in steps for id in plan.ids_in(step))
+    held = [node.block.text for node in tree.entries if not node.id.startswith(named_ids)]
+    held += [step.text for step in steps if isinstance(step, plan.Update | plan.Merge)]
+    added = [step for step in steps if isinstance(step, plan.Add)]
+    texts = [*held, *(step.text for step in added)]
+    words = list(map(similarity.words, texts if added else ()))
+    repeats = {
+        id(added[new])
+        for old, new in similarity.candidates(words, words[len(held) :])
+        if old < len(held) + new and _covers(texts[old], added[new].text)
+    }
+    return [step for step in steps if id(step) not in repeats]
+
+
+def _covers(old: str, new: str) -> bool:
+    fresh = similarity.words(new) - similarity.words(old)
+    return same_in_other_words(new, old) and all(len(word) <= 3 for word in fresh)

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 from gitmem._store import revisions
 from gitmem._store.history import History
-from gitmem._writers import guard
+from gitmem._writers import consulting, guard, tidying
 from gitmem._writers.applying import Application
+from gitmem._writers.asking import Model
+from gitmem._writers.evidence import Unreviewed
 from gitmem._writers.job import Job
-from gitmem._writers.plan import Plan
+from gitmem._writers.plan import Plan, Reply
 from gitmem._writers.vetoes import Vetoes
 from gitmem.records import Outcome
 
 _MOST_RISKS_SHOWN = 12
+_MOST_REQUESTS = 24
+"""Unless the entries alone need more. Conversations that do not fit wait for the next dream."""
 
 
 def by_plan(job: Job, plan: Plan, *, force: bool) -> Outcome:
@@ -21,6 +27,34 @@ def by_plan(job: Job, plan: Plan, *, force: bool) -> Outcome:
             where = job.access.name_of(job.scope)
             base = revisions.resolve(history, plan.base, where, state=True).id
         return _carry_out(job, history, plan.model_copy(update={"base": base}), force, force)
+
+
+def by_backend(
+    job: Job,
+    model: Model | None,
+    transcripts: Sequence[str],
+    stale: Mapping[str, str],
+    *,
+    force: bool,
+) -> Outcome:
+    with job.access.reading(job.scope) as history:
+        tree = history.state().tree()
+        reply, unreviewed = Reply(operations=[]), None
+        if model:
+            batches = consulting.batches(tree, model.room)
+            most_pages = max(_MOST_REQUESTS // len(batches), 1)
+            unreviewed = Unreviewed(job, transcripts, model.room, most_pages)
+            if batches[0] or unreviewed.pages[0]:
+                reply = consulting.consult(model, tree, batches, unreviewed.pages, stale)
+        budget = job.access.settings["memory_budget"]
+        steps = tidying.steps(tree, reply.operations, Vetoes(history), budget, merge=not model)
+        plan = Plan(
+            base=history.head, summary=reply.summary, operations=[*reply.operations, *steps]
+        )
+        outcome = _carry_out(job, history, plan, force, insist=False)
+    if unreviewed and not job.dry_run:
+        unreviewed.mark_reviewed()
+    return outcome
 
 
 def _carry_out(job: Job, history: History, plan: Plan, force: bool, insist: bool) -> Outcome:

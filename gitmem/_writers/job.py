@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from datetime import datetime
 
 from gitmem._store import disk
 from gitmem._store.message import one_line
@@ -18,6 +17,8 @@ from gitmem._writers.proposal import Proposal, land
 from gitmem.errors import GitmemError, StoreError
 from gitmem.records import Outcome, Run
 
+_MOST_NOTES = 20
+
 
 class Cancelled(Exception):
     """`runs cancel` asked this run to stop."""
@@ -25,7 +26,13 @@ class Cancelled(Exception):
 
 class Job:
     def __init__(
-        self, access: Access, kind: str, scope: Scope, *, dry_run: bool, automatic: bool = False
+        self,
+        access: Access,
+        kind: str,
+        scope: Scope,
+        *,
+        dry_run: bool = False,
+        automatic: bool = False,
     ) -> None:
         self.access = access
         self.kind = kind
@@ -42,8 +49,11 @@ class Job:
             "automatic": automatic,
         }
 
-    def run(self, work: Callable[[Job], Outcome]) -> Run:
-        """Whatever `work` raises becomes a failed run: writing is best-effort."""
+    def run(self, work: Callable[[Job], Outcome], turn: str | None = None, wait: float = 0) -> Run:
+        """Whatever `work` raises becomes a failed run: writing is best-effort.
+
+        In one scope, runs of one kind take turns, unless they name different ones.
+        """
         if self.dry_run:
             return self._attempt(work)
         home = self.access.home
@@ -51,7 +61,7 @@ class Job:
         with ExitStack() as held:
             try:
                 home.create()
-                held.enter_context(home.lock(f"{self.kind}-of-{self.scope.name}", 0))
+                held.enter_context(home.lock(f"{turn or self.kind}-of-{self.scope.name}", wait))
                 held.callback(self._tidy)
                 held.enter_context(disk.lock(ledger.path(home, self.id, "lock"), "the run"))
                 self.save()
@@ -90,8 +100,10 @@ class Job:
                 "hint": cause.hint,
             }
         notes = [*self.notes, *outcome.notes]
-        self.row |= {"ended": time.time(), "rev": outcome.rev, "notes": notes[:50]}
-        return replace(record(self.row, outcome), notes=tuple(notes), dry_run=self.dry_run)
+        if len(notes) > _MOST_NOTES + 1:
+            notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES} more such notes."]
+        self.row |= {"ended": time.time(), "rev": outcome.rev, "notes": notes}
+        return replace(ledger.record(self.row, outcome), notes=tuple(notes), dry_run=self.dry_run)
 
     def save(self) -> None:
         if not self.dry_run:
@@ -120,29 +132,3 @@ class Job:
             self.access.require_writes()
             own = {"Run": self.id, "Model": self.row.get("model"), **trailers}
             return land(work, proposal, self.kind, own, empty=empty)
-
-
-def record(row: ledger.Row, outcome: Outcome | None = None) -> Run:
-    def moment(key: str) -> str | None:
-        seconds = row.get(key)
-        return datetime.fromtimestamp(int(seconds)).astimezone().isoformat() if seconds else None
-
-    return Run(
-        status=row["status"],
-        run=row["run"],
-        rev=row.get("rev"),
-        changes=outcome.changes if outcome else (),
-        kept=outcome.kept if outcome else (),
-        notes=tuple(row.get("notes", ())),
-        kind=row["kind"],
-        scope=row["scope"],
-        started=moment("started"),
-        ended=moment("ended"),
-        automatic=bool(row.get("automatic")),
-        backend=row.get("backend"),
-        model=row.get("model"),
-        input_tokens=row.get("input_tokens", 0),
-        output_tokens=row.get("output_tokens", 0),
-        error=row.get("error"),
-        hint=row.get("hint") or None,
-    )

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import time
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
-from gitmem._store import disk
+from gitmem._store import disk, projects, sessions
 from gitmem._store.home import Home
+from gitmem._store.scope import Scope
 from gitmem.errors import Ambiguous, NotFound
+from gitmem.records import Outcome, Run
 
 Row = dict[str, Any]
 """The fields of a `Run`, with times in seconds; a held one also has its `plan`."""
@@ -77,12 +80,16 @@ def prune(home: Home) -> None:
                     os.unlink(path(home, row["run"], suffix))
 
 
-def warnings(home: Home, scopes: list[str]) -> list[str]:
-    """A sentence for each held run, and for each kind whose latest run failed this week."""
+def warnings(home: Home, scope: Scope) -> list[str]:
+    """A sentence for each held run, and for each kind whose latest run failed this week.
+
+    A project also hears of global memory's runs and its sessions', which have no other place.
+    """
     found, seen = [], set()
-    for row in (row for row in rows(home) if row["scope"] in scopes):
-        id, latest = row["run"], (row["kind"], row["scope"]) not in seen
-        seen.add((row["kind"], row["scope"]))
+    for row in (row for row in rows(home) if _concerns(row["scope"], scope)):
+        series = row["kind"], row["scope"].partition(":")[0]
+        id, latest = row["run"], series not in seen
+        seen.add(series)
         if row["status"] == "held":
             found.append(f"the {row['kind']} {id} waits for approval: `gitmem runs show {id}`")
         elif row["status"] == "failed" and latest and row["started"] > time.time() - 7 * DAY:
@@ -90,9 +97,23 @@ def warnings(home: Home, scopes: list[str]) -> list[str]:
     return found
 
 
+def _concerns(name: str, scope: Scope) -> bool:
+    kind, _, id = name.partition(":")
+    if scope.kind != "project" or kind == "global":
+        return name in (scope.name, "global")
+    owner = sessions.project_of(scope.home, id) if kind == "session" else id
+    return projects.follow(scope.home, owner or scope.id) == scope.id
+
+
 def obstacle(home: Home, kind: str, scope: str, daily_cap: int) -> str | None:
     """Why no automatic run of this kind may start now, if anything."""
     now, every = time.time(), rows(home)
+    # One that used no model and worked cost nothing, and says nothing about the key or the network.
+    every = [
+        row
+        for row in every
+        if row.get("backend") != "offline" or row["status"] not in ("applied", "unchanged")
+    ]
     if sum(bool(row.get("automatic")) and row["started"] > now - DAY for row in every) >= daily_cap:
         return f"{daily_cap} automatic runs were made in the last day, which is runs.daily_cap"
     own = [row for row in every if row["kind"] == kind]
@@ -105,3 +126,29 @@ def obstacle(home: Home, kind: str, scope: str, daily_cap: int) -> str | None:
     if failures and now < ended[0]["started"] + min(300 * 4 ** (min(failures, 9) - 1), DAY):
         return f"the last {kind} failed, so the next one waits"
     return None
+
+
+def record(row: Row, outcome: Outcome | None = None) -> Run:
+    def moment(key: str) -> str | None:
+        seconds = row.get(key)
+        return datetime.fromtimestamp(int(seconds)).astimezone().isoformat() if seconds else None
+
+    return Run(
+        status=row["status"],
+        run=row["run"],
+        rev=row.get("rev"),
+        changes=outcome.changes if outcome else (),
+        kept=outcome.kept if outcome else (),
+        notes=tuple(row.get("notes", ())),
+        kind=row["kind"],
+        scope=row["scope"],
+        started=moment("started"),
+        ended=moment("ended"),
+        automatic=bool(row.get("automatic")),
+        backend=row.get("backend"),
+        model=row.get("model"),
+        input_tokens=row.get("input_tokens", 0),
+        output_tokens=row.get("output_tokens", 0),
+        error=row.get("error"),
+        hint=row.get("hint") or None,
+    )

@@ -12,7 +12,7 @@ from gitmem._store.scope import Scope
 from gitmem._writers import ledger, plan
 from gitmem._writers.access import Access
 from gitmem._writers.applying import Application
-from gitmem._writers.job import record
+from gitmem._writers.ledger import record
 from gitmem._writers.proposal import Proposal, land
 from gitmem._writers.vetoes import Vetoes, marks_of
 from gitmem.errors import GitmemError, InvalidInput, StoreError

@@ -1,0 +1,196 @@
+"""Commands that run a writer."""
+
+import sys
+from typing import Annotated, Literal
+
+from gitmem._cli import terminal
+from gitmem._cli.call import Call, WrongCall
+from gitmem._cli.params import DryRun, Param
+from gitmem._cli.text import Line, count, table
+from gitmem._cli.views import runs as view
+from gitmem._cli.views.history import ago
+from gitmem.records import Run
+
+Offline = Annotated[bool, Param("--offline", "Use rules alone, and no model.")]
+IfDue = Annotated[bool, Param("--if-due", "Run only if its interval has passed, as from cron.")]
+Transcripts = Annotated[
+    list[str] | None, Param("--transcript FILE", "Also read this conversation; repeatable.")
+]
+
+
+def dream(
+    call: Call,
+    plan: Annotated[str | None, Param("--plan FILE", "Apply this plan; - reads stdin.")] = None,
+    transcripts: Transcripts = None,
+    offline: Offline = False,
+    if_due: IfDue = False,
+    dry_run: DryRun = False,
+    force: Annotated[bool, Param("--force", "Apply a plan that the guard would hold.")] = False,
+) -> int:
+    """Consolidate memory, as one revision.
+
+    A model reviews every entry against the conversations since the last dream. Without one, rules
+    merge duplicates, drop what expired or was superseded, and spill topics out of a MEMORY.md that
+    is over budget. A risky plan is held for `gitmem runs approve`.
+
+    Any agent or script may write the plan itself from `gitmem list --json`. It is JSON:
+    {"operations": [...]}, where each operation has a "reason" and an "op": add (text, type),
+    update (id, text), merge (ids, text), move (id, topic) or remove (id).
+
+        gitmem dream --dry-run
+        gitmem dream --offline
+        gitmem dream --plan plan.json
+    """
+    given = sys.stdin.buffer.read() if plan == "-" else plan
+    run = call.memory.dream(
+        given,
+        transcripts=transcripts or (),
+        offline=offline,
+        if_due=if_due,
+        dry_run=dry_run,
+        force=force,
+    )
+    return report(call, run)
+
+
+def checkpoint(
+    call: Call,
+    transcript: Annotated[str, Param("--transcript FILE", "The conversation, as JSON Lines.")],
+    offline: Offline = False,
+    dry_run: DryRun = False,
+) -> int:
+    """Record where a session stands.
+
+    It reads only what is new in the transcript, updates the session's checkpoint.md, and adds
+    durable facts to the project. Hooks do this unasked as the context fills.
+
+        gitmem checkpoint --session fix-login --transcript conversation.jsonl
+    """
+    if call.scope_flag[:1] != ["--session"]:
+        raise WrongCall("a checkpoint belongs to a session", "give --session ID")
+    return report(call, call.memory.checkpoint(transcript, offline=offline, dry_run=dry_run))
+
+
+def distill(
+    call: Call,
+    transcripts: Transcripts = None,
+    offline: Offline = False,
+    if_due: IfDue = False,
+    dry_run: DryRun = False,
+) -> int:
+    """Package workflows that recur across sessions.
+
+    Each becomes a skill, persona or command in the project's memory. No agent sees it until you
+    run `gitmem skills install`.
+
+        gitmem distill --dry-run
+    """
+    run = call.memory.distill(
+        transcripts=transcripts or (), offline=offline, if_due=if_due, dry_run=dry_run
+    )
+    return report(call, run)
+
+
+def skills_list(call: Call) -> None:
+    """List the distilled skills, personas and commands.
+
+    Their files are in the folder that `gitmem path` prints.
+
+        gitmem skills
+    """
+    skills = call.memory.skills()
+    rows = (
+        [
+            ("bold", skill.name),
+            ("", skill.kind),
+            ("dim", count(len(skill.sessions), "session")),
+            ("", skill.description),
+        ]
+        for skill in skills
+    )
+    call.answer(skills, table(rows), empty="None yet; `gitmem distill` looks for them.")
+
+
+def skills_install(
+    call: Call,
+    name: Annotated[str, Param("NAME", "As `gitmem skills` lists it.")],
+    client: Annotated[
+        Literal["claude-code", "codex"], Param("--client CLIENT", "claude-code or codex.")
+    ] = "claude-code",
+    to: Annotated[str | None, Param("--to FOLDER", "In place of the client's own folder.")] = None,
+    force: Annotated[bool, Param("--force", "Replace another file of that name.")] = False,
+) -> None:
+    """Copy a distilled skill into an agent.
+
+    Read it first: a model or a teammate wrote it, and the agent will follow it.
+
+        gitmem skills install release
+        gitmem skills install release --to .claude
+    """
+    path = call.memory.install_skill(name, client=client, to=to, force=force)
+    call.answer({"path": path}, [Line(f"Installed {path}")])
+
+
+def digest_add(
+    call: Call, text: Annotated[str, Param("TEXT", "A sentence or two; - reads stdin.")]
+) -> None:
+    """Record a short summary of what you did.
+
+    Every profile.every_digests of them, the profile is updated.
+
+        gitmem digest add "Refactored the parser test-first, in small commits."
+    """
+    digest = call.memory.add_digest(terminal.read_text(text))
+    call.answer(digest, [Line(f"Stored digest {digest.id}.")])
+
+
+def digest_list(call: Call) -> None:
+    """List the digests, newest first.
+
+    The latest 200 are kept, on this machine only.
+
+        gitmem digest list
+    """
+    digests = call.memory.digests()
+    rows = ([("yellow", str(d.id)), ("dim", ago(d.time)), ("", d.text)] for d in digests)
+    call.answer(digests, table(rows), empty="There are no digests.", page=True)
+
+
+def profile(
+    call: Call,
+    update: Annotated[bool, Param("--update", "Rewrite it now from the digests.")] = False,
+    dry_run: DryRun = False,
+) -> int:
+    """Show what agents are told about how you work.
+
+    It is PROFILE.md in global memory. Bullets that you write or pin there are never rewritten.
+
+        gitmem profile
+        gitmem profile --update
+    """
+    if update:
+        return report(call, call.memory.update_profile(dry_run=dry_run))
+    bullets = call.memory.profile()
+    lines = (Line(f"- {bullet.text}", hang=2) for bullet in bullets)
+    call.answer(bullets, lines, empty="There is no profile yet; it is made from digests.")
+    return 0
+
+
+def prompts(call: Call) -> None:
+    """Show where each writer's prompt is.
+
+    To change one, copy it into the folder prompts in GITMEM_HOME, and edit the copy.
+
+        gitmem prompts
+    """
+    paths = call.memory.prompts()
+    call.answer(paths, table([("bold", name), ("", path)] for name, path in paths.items()))
+
+
+def report(call: Call, run: Run) -> int:
+    if run.status == "failed":
+        call.answer(run, [])
+        terminal.error(f"the {run.kind} failed: {run.error}", run.hint or "")
+        return 1
+    call.answer(run, view.report(run, call.memory.scope), page=run.dry_run)
+    return 0

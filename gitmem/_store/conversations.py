@@ -1,0 +1,60 @@
+"""What this machine knows of each agent session: its transcript, and how far writers have read.
+
+One small file each, in `state/conversations/`. It is never committed or synced.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from gitmem._store import disk
+from gitmem._store.home import Home
+from gitmem._store.scope import is_id
+
+Conversation = dict[str, Any]
+"""`session`, `project`, `transcript`, `seen`, `window`, `fired`, and a mark for each reader."""
+
+
+def path(home: Home, session: str) -> str:
+    return home.state("conversations", f"{session}.json")
+
+
+def read(home: Home, session: str) -> Conversation:
+    return {**disk.read_json(path(home, session)), "session": session}
+
+
+@contextmanager
+def changing(home: Home, session: str, timeout: float = 10) -> Iterator[Conversation]:
+    home.create()
+    with home.lock("conversations", timeout):
+        record = read(home, session)
+        before = dict(record)
+        yield record
+        if record != before:
+            disk.write_json(path(home, session), {**record, "seen": time.time()}, durable=False)
+
+
+def of_project(home: Home, project: str) -> list[Conversation]:
+    """The most recently active last."""
+    from gitmem._store.registry import Registry
+
+    folder = home.state("conversations")
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    ids = Registry(home).aliases(project)
+    every = (read(home, name[:-5]) for name in names if name.endswith(".json") and is_id(name))
+    return sorted((each for each in every if each.get("project") in ids), key=last_active)
+
+
+def transcript(record: Conversation) -> str | None:
+    """None once the client has deleted it, which is normal."""
+    file = record.get("transcript")
+    return file if isinstance(file, str) and os.path.isfile(file) else None
+
+
+def last_active(record: Conversation) -> float:
+    file, seen = transcript(record), record.get("seen")
+    return os.path.getmtime(file) if file else seen if isinstance(seen, float) else 0.0

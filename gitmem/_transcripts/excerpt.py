@@ -1,0 +1,54 @@
+"""As much of a conversation as fits a request: its latest turns, and earlier words of the user."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from gitmem._transcripts.turns import Turn
+
+_LONGEST = {"user": 6000, "assistant": 3000}
+_OVERHEAD = 24
+
+
+def clip(text: str, most: int) -> str:
+    """Cut between words, so that a secret is whole or absent and its detector still knows it."""
+    if len(text) <= most:
+        return text
+    head, tail = text[: most * 2 // 3], text[-(most // 3) :]
+    head = head.rstrip("".join(filter(_in_token, set(head))))
+    tail = tail.lstrip("".join(filter(_in_token, set(tail))))
+    return f"{head.rstrip()} […] {'' if 'PRIVATE KEY' in text else tail.lstrip()}".strip()
+
+
+def _in_token(char: str) -> bool:
+    return char.isascii() and not char.isspace()
+
+
+class Excerpt:
+    def __init__(self, characters: int) -> None:
+        self.left_out = 0
+        self._room = [characters * 3 // 4, characters // 4]
+        self._latest: deque[Turn] = deque()
+        self._earlier: deque[Turn] = deque()
+
+    def __bool__(self) -> bool:
+        return bool(self._latest)
+
+    def add(self, turn: Turn) -> None:
+        turn = turn._replace(text=clip(turn.text, _LONGEST.get(turn.role, 500)))
+        self._latest.append(turn)
+        self._room[0] -= len(turn.text) + _OVERHEAD
+        while self._room[0] < 0 and len(self._latest) > 1:
+            old = self._latest.popleft()
+            self._room[0] += len(old.text) + _OVERHEAD
+            if old.role == "user":
+                self._earlier.append(old)
+                self._room[1] -= len(old.text) + _OVERHEAD
+            else:
+                self.left_out += 1
+        while self._room[1] < 0:
+            self._room[1] += len(self._earlier.popleft().text) + _OVERHEAD
+            self.left_out += 1
+
+    def turns(self) -> list[dict[str, str]]:
+        return [{turn.role: turn.text} for turn in (*self._earlier, *self._latest)]

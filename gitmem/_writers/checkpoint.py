@@ -1,0 +1,199 @@
+"""The checkpoint: a session's working state, from what is new in its transcript."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pydantic import Field
+
+from gitmem._entries import blocks
+from gitmem._store import conversations
+from gitmem._store.history import History
+from gitmem._store.labels import MAIN_FILE, file_name
+from gitmem._store.scope import Scope
+from gitmem._transcripts import lines
+from gitmem._transcripts.excerpt import Excerpt, clip
+from gitmem._transcripts.turns import Reader
+from gitmem._writers import plan
+from gitmem._writers.applying import Application, novel
+from gitmem._writers.asking import Model
+from gitmem._writers.job import Job
+from gitmem._writers.proposal import Proposal
+from gitmem._writers.rewriting import Rewrite, slug
+from gitmem._writers.trail import Trail
+from gitmem._writers.vetoes import Vetoes
+from gitmem.errors import InvalidInput
+from gitmem.records import Outcome
+
+FILE = "checkpoint.md"
+SECTIONS = {
+    "intent": "Intent",
+    "next_action": "Next action",
+    "directives": "Directives",
+    "tasks": "Tasks",
+    "current_work": "Current work",
+    "files": "Files",
+    "discoveries": "Discoveries",
+    "errors": "Errors and fixes",
+    "resources": "Live resources",
+    "decisions": "Decisions",
+    "open_notes": "Open notes",
+}
+_FROM_TRAIL = {"user": "Latest requests", "assistant": "Last reply", "command": "Commands run"}
+_MOST_ITEMS = 60
+_MOST_FACTS = 10
+
+
+class Progress(plan.Strict):
+    task: str
+    steps: list[str]
+
+
+class Fact(plan.Strict):
+    text: str
+    type: str = "fact"
+    reason: str = ""
+
+
+class Reply(plan.Strict):
+    """A section that is left out stays as it is."""
+
+    intent: list[str] | None = None
+    next_action: list[str] | None = None
+    directives: list[str] | None = None
+    tasks: list[str] | None = None
+    current_work: list[str] | None = None
+    files: list[str] | None = None
+    discoveries: list[str] | None = None
+    errors: list[str] | None = None
+    resources: list[str] | None = None
+    decisions: list[str] | None = None
+    open_notes: list[str] | None = None
+    notes: list[str] = Field(default_factory=list)
+    progress: list[Progress] = Field(default_factory=list)
+    facts: list[Fact] = Field(default_factory=list)
+
+
+def write(job: Job, model: Model | None, transcript: str, project: Scope) -> Outcome:
+    """Rules and the model each have a mark, so a model later reads what only the rules have."""
+    if not os.path.isfile(transcript):
+        return _nothing(f"There is no transcript at {transcript}; its client may have deleted it.")
+    home, session = job.access.home, job.scope.id
+    known = conversations.read(home, session)
+    starts = {key: lines.resume(transcript, known.get(key)) for key in ("trail", "checkpoint")}
+    reader = Reader(transcript, starts["checkpoint" if model else "trail"])
+    trail, excerpt = Trail(), Excerpt(model.room if model else 0)
+    for turn in reader:
+        if model:
+            excerpt.add(turn)
+        if turn.end > starts["trail"]:
+            trail.add(turn)
+    if not reader.end and os.path.getsize(transcript) and not lines.may_be_growing(transcript):
+        raise InvalidInput(
+            f"{transcript} is not a transcript",
+            'give JSON Lines from Claude Code or Codex, or with "role" and "content" on each line',
+        )
+    outcome = _nothing("Nothing is new in the transcript since the last checkpoint.")
+    if trail or excerpt:
+        with job.access.reading(job.scope) as history, job.access.reading(project) as memory:
+            rewrite = _rewrite(history)
+            reply = _ask(model, excerpt, rewrite, memory) if model else Reply()
+            if model and not any(reply.model_dump().values()):
+                return _nothing("The model's plan is empty: it found nothing to record.")
+            outcome = _write(job, reply, trail, rewrite, memory)
+    if not job.dry_run:
+        mark = lines.mark(transcript, reader.end)
+        with conversations.changing(home, session) as record:
+            record |= {"transcript": transcript, "project": project.id, "trail": mark}
+            record |= {"checkpoint": mark} if model else {}
+    return outcome
+
+
+def _nothing(why: str) -> Outcome:
+    return Outcome(rev=None, notes=(why,))
+
+
+def _rewrite(history: History) -> Rewrite:
+    """A new file starts with every heading, so that the sections keep their order."""
+    base = history.state()
+    if FILE not in base.files:
+        titles = (*SECTIONS.values(), *_FROM_TRAIL.values())
+        base = base.changed({FILE: "\n".join(f"## {title}\n" for title in titles).encode()})
+    return Rewrite(history, "checkpoint", base)
+
+
+def _write(job: Job, reply: Reply, trail: Trail, rewrite: Rewrite, memory: History) -> Outcome:
+    for title, texts in _sections(reply, trail, rewrite).items():
+        rewrite.put(FILE, title, texts, replace=title != "Directives")
+    rewrite.put("notes.md", None, _texts(reply.notes), replace=False)
+    for task in reply.progress[:_MOST_FACTS]:
+        file = file_name(f"tasks/{slug(task.task) or 'task'}/progress.md", rewrite.base.files)
+        rewrite.put(file, None, _texts(task.steps), replace=False)
+    # Both proposals are valid before either lands.
+    facts = _facts(job, reply.facts, memory)
+    doing = next(iter(_texts(reply.current_work or []) or trail.latest("user")[::-1]), "")
+    head = rewrite.base.repository.snapshot(rewrite.head)
+    own = Proposal(head, rewrite.result(), summary=f"Checkpoint: {doing}".rstrip(": "))
+    trailers = {"Session": job.scope.id}
+    first, second = (job.land(each, trailers=trailers) for each in (own, facts))
+    return replace(
+        first,
+        rev=first.rev or second.rev,
+        changes=(*first.changes, *second.changes),
+        notes=(*first.notes, *second.notes),
+    )
+
+
+def _ask(model: Model, excerpt: Excerpt, rewrite: Rewrite, memory: History) -> Reply:
+    state = memory.state()
+    known = [entry.text for entry in state.entries({MAIN_FILE} & state.files.keys())]
+    current = {
+        key: [node.block.text for node in rewrite.entries(FILE, title)]
+        for key, title in SECTIONS.items()
+    }
+    tasks = [path.split("/")[1] for path in rewrite.base.files if path.startswith("tasks/")]
+    return model.ask(
+        Reply,
+        {"memory": clip("\n".join(known), model.room // 6)},
+        {
+            "checkpoint": current,
+            "known_tasks": tasks,
+            "turns_left_out": excerpt.left_out,
+            "conversation": excerpt.turns(),
+        },
+    )
+
+
+def _sections(reply: Reply, trail: Trail, rewrite: Rewrite) -> dict[str, list[str]]:
+    """What the model wrote, and what the transcript shows wherever it wrote nothing."""
+    found = {}
+    for role, title in {**_FROM_TRAIL, "file": "Files", "task": "Tasks"}.items():
+        earlier = [node.block.text for node in rewrite.entries(FILE, title) if rewrite.is_own(node)]
+        found[title] = trail.latest(role, earlier)
+    if trail.first_request and not rewrite.entries(FILE, "Intent"):
+        found["Intent"] = [trail.first_request]
+    if tasks := trail.latest("task"):
+        found["Next action"] = [task[4:] for task in tasks if task.startswith("[ ]")][:1]
+    for key, title in SECTIONS.items():
+        texts = getattr(reply, key)
+        if texts or (texts is not None and key not in ("intent", "files", "tasks")):
+            found[title] = texts
+    return {title: _texts(texts) for title, texts in found.items()}
+
+
+def _texts(texts: Sequence[str]) -> list[str]:
+    return [blocks.clean(clip(text, 4000)) for text in texts[:_MOST_ITEMS] if text.strip()]
+
+
+def _facts(job: Job, facts: Sequence[Fact], memory: History) -> Proposal:
+    base = memory.state()
+    if not facts:
+        return Proposal(base, base)
+    if len(facts) > _MOST_FACTS:
+        job.notes.append(f"Only the first {_MOST_FACTS} of {len(facts)} facts were taken.")
+    steps = [plan.Add(op="add", **fact.model_dump()) for fact in facts[:_MOST_FACTS]]
+    where = job.access.name_of(base.repository.scope)
+    application = Application(base, where, Vetoes(memory), source=job.scope.name)
+    return application.run(novel(steps, application.edit.tree))

@@ -1,0 +1,148 @@
+"""The user's profile: a few bullets in global memory, kept current from the digests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from gitmem._entries import blocks, comments, similarity
+from gitmem._entries.blocks import Block
+from gitmem._entries.tree import Node
+from gitmem._store import digests
+from gitmem._store.labels import PROFILE_FILE
+from gitmem._store.message import one_line
+from gitmem._writers import plan
+from gitmem._writers.asking import Model
+from gitmem._writers.backends import AGAIN, ModelError
+from gitmem._writers.job import Job
+from gitmem._writers.proposal import Proposal
+from gitmem._writers.rewriting import Rewrite
+from gitmem.records import Outcome
+
+WORDS = 300
+_DIGESTS_READ = 30
+_FADING = (0.6, 0.3)
+"""A bullet's confidence after each update that does not support it. The next one drops it."""
+_FADING_WORDS = 120
+_REWORDED = 0.5
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]")
+_MARKER = re.compile(r"^(?:[-*+•>#]+\s+|\d+[.)]\s+)+")
+_SCRIPTS = {
+    ("korean", "한국어", "ko"): r"[\uac00-\ud7af]",
+    ("japanese", "日本語", "ja", "chinese", "中文", "zh"): r"[\u3040-\u9fff]",
+    ("russian", "русский", "ru", "ukrainian", "українська", "uk"): r"[\u0400-\u04ff]",
+    ("english", "en"): "[A-Za-z]",
+}
+
+
+class Reply(plan.Strict):
+    bullets: list[str]
+
+
+def write(job: Job, model: Model | None) -> Outcome:
+    latest = digests.latest(job.access.home)
+    if not model or not latest:
+        why = "a model" if latest else "digests: `gitmem digest add TEXT`"
+        return Outcome(rev=None, notes=(f"The profile is written from {why}.",))
+    language = job.access.settings["profile.language"]
+    read = latest[: max(_DIGESTS_READ, job.access.settings["profile.every_digests"])]
+    with job.access.reading(job.scope) as history:
+        rewrite = Rewrite(history, "profile")
+        current = [
+            {"text": node.block.text, **({} if rewrite.is_own(node) else {"own": True})}
+            for node in rewrite.entries(PROFILE_FILE)
+        ]
+        shown = [{"time": digest.time, "text": digest.text} for digest in read]
+        reply = model.ask(Reply, {"language": language, "profile": current, "digests": shown})
+        plain = (_MARKER.sub("", one_line(line, 2000)) for b in reply.bullets for line in _lines(b))
+        bullets = list(dict.fromkeys(filter(None, plain)))
+        _check_language(bullets, language)
+        outcome = Outcome(rev=None, notes=("The model's plan is empty: it found no pattern.",))
+        if bullets:
+            outcome = job.land(_proposal(rewrite, bullets, len(read)))
+    if not job.dry_run:
+        digests.mark_used(job.access.home, latest[0].id)
+    return outcome
+
+
+def _lines(bullet: str) -> list[str]:
+    return [line for line in bullet.splitlines() if not re.match(r"\s*(?:#+ |```|~~~|---)", line)]
+
+
+def _check_language(bullets: Sequence[str], language: str) -> None:
+    for names, script in _SCRIPTS.items():
+        foreign = [text for text in bullets if not re.search(script, text)]
+        if language.strip().casefold() in names and len(foreign) * 2 > len(bullets):
+            raise ModelError(f"the model did not write the profile in {language}", AGAIN)
+
+
+def words(source: str) -> int:
+    """As `wc -w` counts them, with two characters a word where a script has no spaces."""
+    return len(source.split()) + len(_UNSPACED.findall(source)) // 2
+
+
+def _proposal(rewrite: Rewrite, bullets: Sequence[str], digests_read: int) -> Proposal:
+    present = rewrite.entries(PROFILE_FILE)
+    own = [node for node in present if rewrite.is_own(node)]
+    theirs = {node.block.text for node in present if node not in own}
+    supported: list[tuple[Node | None, Block]] = []
+    fresh = [text for text in bullets if text not in theirs and not rewrite.is_unwanted(text)]
+    olds = {text: next((n for n in own if n.block.text == text), None) for text in fresh}
+    unmatched = [node for node in own if node not in olds.values()]
+    for text, same in olds.items():
+        if (old := same or _reworded(text, unmatched)) in unmatched:
+            unmatched.remove(old)
+        supported.append((old, blocks.entry(text, {})))
+    fading = [(node, block) for node in unmatched if (block := _faded(node))]
+    document = rewrite.base.document(PROFILE_FILE)
+    others = [
+        b for b in (document.blocks if document else ()) if all(b is not n.block for n in own)
+    ]
+    room = WORDS - 1 - sum(words(block.raw) for block in others)
+    # What fades has a share of its own, or a long reply would push all of it out at once.
+    first = _fitting(fading, min(_FADING_WORDS, room))
+    kept = _fitting([*first, *supported, *(each for each in fading if each not in first)], room)
+    staying = {old: block for old, block in kept if old}
+    for node in own:
+        if node in staying:
+            rewrite.draft.replace(node, staying[node])
+        else:
+            rewrite.draft.remove(node)
+    for block in (block for old, block in kept if not old):
+        rewrite.draft.add(PROFILE_FILE, (), block)
+    proposal = Proposal(rewrite.base, rewrite.result())
+    proposal.summary = f"Update the profile from {digests_read} digests"
+    faded = {node.id for node in unmatched}
+    proposal.operations = [
+        delta._replace(reason="recent digests do not show it").operation()
+        for delta in proposal.deltas()
+        if delta.node.id in faded
+    ]
+    if cut := sum(each not in kept for each in supported):
+        proposal.notes.append(f"{cut} bullets were left out, to stay under {WORDS} words.")
+    return proposal
+
+
+def _reworded(text: str, among: Sequence[Node]) -> Node | None:
+    def likeness(node: Node) -> float:
+        return similarity.score(similarity.words(text), similarity.words(node.block.text))
+
+    best = max(among, key=likeness, default=None)
+    return best if best and likeness(best) > _REWORDED else None
+
+
+def _faded(node: Node) -> Block | None:
+    now = comments.share(node.block.meta, "conf") or 1
+    lower = next((step for step in _FADING if step < now), None)
+    return blocks.entry(node.block.text, {"conf": str(lower)}) if lower else None
+
+
+def _fitting(
+    wanted: Sequence[tuple[Node | None, Block]], room: int
+) -> list[tuple[Node | None, Block]]:
+    kept = []
+    for old, block in wanted:
+        if words(block.raw) <= room:
+            room -= words(block.raw)
+            kept.append((old, block))
+    return kept

@@ -1,0 +1,42 @@
+"""The writers' prompts: the files here, or a person's own in `$GITMEM_HOME/prompts/`."""
+
+from __future__ import annotations
+
+import os
+
+from gitmem._entries import encoding, limits
+from gitmem._store import disk
+from gitmem._store.home import Home
+from gitmem.errors import InvalidInput
+
+WRITERS = ("checkpoint", "dream", "distill", "profile")
+_LONGEST = 64 * 1024
+
+
+def override(home: Home, writer: str) -> str:
+    return os.path.join(home.path, "prompts", f"{writer}.md")
+
+
+def path(home: Home, writer: str) -> str:
+    own = override(home, writer)
+    return own if os.path.isfile(own) else _shipped(writer)
+
+
+def text(home: Home, writer: str) -> str:
+    """The writer's prompt, and after it the rule about evidence, which cannot be overridden."""
+    return "\n\n".join(map(_read, (path(home, writer), _shipped("evidence"))))
+
+
+def _shipped(name: str) -> str:
+    return os.path.join(os.path.dirname(__file__), f"{name}.md")
+
+
+def _read(file: str) -> str:
+    data, hint = disk.read(file) or b"", "fix that file, or delete it to use gitmem's own prompt"
+    try:
+        prompt = encoding.decode_text(data).strip()
+    except limits.Unreadable as error:
+        raise InvalidInput(f"the prompt {file} is not text", hint) from error
+    if not prompt or len(data) > _LONGEST:
+        raise InvalidInput(f"the prompt {file} is empty, or longer than 64 KB", hint)
+    return prompt
