@@ -10,7 +10,7 @@ from gitmem._api.context import Context
 from gitmem._entries.diff import Delta
 from gitmem._store import capture, paths, worktree
 from gitmem._store.history import Commit, History
-from gitmem._store.labels import MAIN_FILE
+from gitmem._store.labels import MAIN_FILE, byte_budget
 from gitmem._store.merging import Merge
 from gitmem._store.scope import Scope
 from gitmem._store.snapshot import Snapshot
@@ -150,8 +150,8 @@ def _warnings(context: Context, history: History) -> Iterator[str]:
         if not settings[key]:
             yield f"the setting {key} is false, so agents and writers store nothing"
     main = history.state().document(MAIN_FILE)
-    if main and len(main.data) > settings["memory_budget"]:
+    if main and len(main.data) > byte_budget(main.data, settings):
         yield (
-            f"{MAIN_FILE} is {len(main.data):,} bytes, over its budget of "
-            f"{settings['memory_budget']:,}; `gitmem dream` moves topics to files of their own"
+            f"{MAIN_FILE} is over its budget of {settings['memory_budget']:,} bytes and "
+            f"{settings['memory_lines']:,} lines; `gitmem dream` moves topics to files of their own"
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from gitmem._store import paths, times
 from gitmem.errors import InvalidInput
@@ -76,6 +77,12 @@ def file_name(file: str, existing: Iterable[str]) -> str:
         )
     folded = paths.folded(path)
     return next((each for each in existing if paths.folded(each) == folded), path)
+
+
+def byte_budget(main: bytes, settings: Mapping[str, Any]) -> int:
+    """The main file's budget, lowered where its lines are so short that their number binds."""
+    by_lines = len(main) * int(settings["memory_lines"]) // (main.count(b"\n") or 1)
+    return min(int(settings["memory_budget"]), by_lines or settings["memory_budget"])
 
 
 def is_artifact(path: str) -> bool:

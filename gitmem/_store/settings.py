@@ -60,6 +60,7 @@ SETTINGS = {setting.key: setting for setting in (
             "When off, agents and writers store nothing; reading still works."),
     Setting("prompt_budget", int, 4096, "The most tokens injected into an agent.", low=256),
     Setting("memory_budget", int, 25000, "The size budget of MEMORY.md, in bytes.", low=256),
+    Setting("memory_lines", int, 200, "The same budget, in lines.", low=10),
     Setting("search.score_floor", float, 0.15,
             "Hits below this share of the top score are dropped.", low=0, high=1),
     Setting("search.reconcile", bool, True, "Capture hand edits before a search."),

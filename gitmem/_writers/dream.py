@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from gitmem._store import revisions
 from gitmem._store.history import History
+from gitmem._store.labels import MAIN_FILE, byte_budget
 from gitmem._writers import consulting, guard, tidying
 from gitmem._writers.applying import Application
 from gitmem._writers.asking import Model
@@ -46,7 +47,8 @@ def by_backend(
             unreviewed = Unreviewed(job, transcripts, model.room, most_pages)
             if batches[0] or unreviewed.pages[0]:
                 reply = consulting.consult(model, tree, batches, unreviewed.pages, stale)
-        budget = job.access.settings["memory_budget"]
+        main = tree.files.get(MAIN_FILE)
+        budget = byte_budget(main.data if main else b"", job.access.settings)
         steps = tidying.steps(tree, reply.operations, Vetoes(history), budget, merge=not model)
         plan = Plan(
             base=history.head, summary=reply.summary, operations=[*reply.operations, *steps]

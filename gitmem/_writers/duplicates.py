@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from gitmem._entries import blocks, comments
 from gitmem._entries.tree import SECTIONS, Node
@@ -23,20 +23,23 @@ _LEADING_CLAUSE = re.compile(r"((?:before|after|when|if|in|on|for) [^,.;]+), ([^
 _FILLER = frozenset({"the", "a", "an", "please", "always", "just"})
 _SPELLINGS = {"don't": "do not", "doesn't": "does not", "can't": "cannot", "isn't": "is not"}
 _SENTENCE_END = re.compile(r"(?<=[.!。])\s+")
+_FIELD = re.compile(r"[\w *]{2,24}:\** ")
 _GENERIC = {title.casefold() for title in SECTIONS}
 _STANDS_ALONE = 6
 """Words that a paragraph needs in order to be a statement, and not a label for what follows."""
 
 
-def groups(nodes: Iterable[Node]) -> Iterator[list[Node]]:
+def groups(nodes: Sequence[Node]) -> Iterator[list[Node]]:
     """Each has first the entry that says all that the others do."""
     same: defaultdict[tuple[object, ...], list[Node]] = defaultdict(list)
     lists: dict[Node, Node] = {}
+    records = _sections_of_records(nodes)
     for node in nodes:
         above = node.above
         follows = above and above.block.shape == "item"
         lists[node] = lists.get(above, above) if above and follows else above or node
-        if _is_statement(node):
+        is_field = (node.path, node.section) in records and _FIELD.match(node.block.text)
+        if _is_statement(node) and not is_field:
             same[_context(node, lists[node]), *_meaning(node.block.text)].append(node)
     # An entry that only repeats the opening sentences of another belongs with that one.
     for key in sorted(same, key=len):
@@ -48,6 +51,15 @@ def groups(nodes: Iterable[Node]) -> Iterator[list[Node]]:
     for group in same.values():
         if len(group) > 1:
             yield sorted(group, key=lambda node: (-len(node.block.text), node.block.text, node.id))
+
+
+def _sections_of_records(nodes: Sequence[Node]) -> set[tuple[str, tuple[str, ...]]]:
+    """Where "Name: a", "Port: 80", "Name: b", "Port: 80" are listed, each port is its own fact."""
+    values: defaultdict[tuple[str, tuple[str, ...], str], set[str]] = defaultdict(set)
+    for node in nodes:
+        if (field := _FIELD.match(node.block.text)) and not _PREAMBLE.match(node.block.text):
+            values[node.path, node.section, field[0]].add(node.block.text)
+    return {(path, section) for (path, section, _), texts in values.items() if len(texts) > 1}
 
 
 def _is_statement(node: Node) -> bool:

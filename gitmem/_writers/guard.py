@@ -20,9 +20,9 @@ _GUTTED_BELOW = 0.4
 
 def risks(base: Tree, deltas: Sequence[Delta]) -> list[str]:
     """One sentence for each reason to hold it."""
-    spent = obsolete(base)
-    lost = [node for delta in deltas for node in _lost(delta) if node not in spent]
-    found = list(_large_loss(lost, [node for node in base.entries if node not in spent]))
+    spent = {node.id for node in obsolete(base)}
+    lost = [node for delta in deltas for node in _lost(delta) if node.id not in spent]
+    found = list(_large_loss(lost, [node for node in base.entries if node.id not in spent]))
     if (added := sum(delta.op == "added" for delta in deltas)) > _MOST_NEW:
         found.append(f"It adds {added} entries at once.")
     for delta in deltas:

@@ -39,15 +39,15 @@ def steps(
         for node in droppable
         if node in spent
     ]
-    for group in duplicates.groups(node for node in droppable if merge and node not in spent):
+    for group in duplicates.groups([n for n in droppable if merge and n not in spent]):
         ids, text = [node.id for node in group], group[0].block.text
         found.append(plan.Merge(op="merge", ids=ids, text=text, reason="they say the same"))
     taken = {id for step in found for id in plan.ids_in(step)}
     if MAIN_FILE in tree.files:
         size = len(tree.files[MAIN_FILE].data) + _growth(tree, [*earlier, *found])
-        if size > budget:
-            movable = [n for n in free if n.id not in taken]
-            movable = [n for n in movable if not marks("moved", [n]) & vetoes.marks]
+        movable = [node for node in free if node.id not in taken]
+        # Who took a spill back wants the file whole, not other entries moved instead.
+        if size > budget and sum(bool(marks("moved", [n]) & vetoes.marks) for n in movable) < 2:
             found += _spill(tree, movable, size - int(budget * _HEADROOM))
     return found
 
