@@ -40,10 +40,12 @@ class _Version:
         brought: set[str] = set()
         for history in (History(repository, tip) for tip in tips):
             for commit in (each for each in history.walk() if each.kind == "profile"):
-                states = map(repository.snapshot, (commit.parent, commit.id))
-                before, after = (_texts(_tree(state).entries) for state in states)
+                old, new = map(repository.snapshot, (commit.parent, commit.id))
+                before, after = _texts(_tree(old).entries), _texts(_tree(new).entries)
                 brought |= after - before
-                if before != after and not any(repository.contains(o, commit.id) for o in others):
+                if old.differing(new) and not any(
+                    repository.contains(o, commit.id) for o in others
+                ):
                     self.took |= before - after
                     self.latest = max(self.latest or (0, ""), (history.clock(commit), commit.id))
         self.generated = {
@@ -53,7 +55,10 @@ class _Version:
     def differs_from(self, base: Tree) -> bool:
         """False once its rewrites are rolled back, or have lost an earlier merge."""
         before, now = _texts(base.entries), _texts(self.tree.entries)
-        return bool(_texts(self.generated) - before or self.took & (before - now))
+        # A bullet that only faded gained a comment, which counts towards the limit too.
+        sources = {node.block.raw for node in base.entries}
+        is_new = any(node.block.raw not in sources for node in self.generated)
+        return is_new or bool(self.took & (before - now))
 
 
 def prepare(

@@ -7,6 +7,8 @@ from gitmem._store.home import Home
 from gitmem._store.message import Note
 from gitmem._store.scope import Scope
 from gitmem._store.transaction import transaction
+from gitmem._writers import profile
+from gitmem._writers.rewriting import Rewrite
 from tests.sync.people import add, files, sync, texts
 
 FILE = "PROFILE.md"
@@ -102,3 +104,25 @@ def test_a_rewrite_that_was_rolled_back_does_not_win(shared, laptop, desktop):
         "Works late.",
         "Writes Go.",
     ]
+
+
+def update(machine, bullets):
+    """Commit what the profile writer makes of a model's bullets."""
+    with transaction(Scope(Home(machine.store, machine.name), "global")) as work:
+        proposal = profile._proposal(Rewrite(work.history, "profile"), bullets, 10)
+        work.commit(proposal.result, Note("profile", operations=proposal.operations))
+
+
+@pytest.mark.parametrize("only_fades", [False, True])
+def test_two_full_profiles_stay_within_the_word_limit(laptop, desktop, only_fades):
+    def bullets(name, count):
+        return [" ".join(f"{name}{n}{letter}" for letter in "abcdefgh") for n in range(count)]
+
+    update(laptop, bullets("old", 10))
+    sync(laptop, desktop)
+    update(laptop, bullets("old", 10) + bullets("laptop", 40))
+    update(desktop, bullets("old", 1) if only_fades else bullets("desktop", 40))
+    later = files(desktop)
+    sync(laptop, desktop, laptop)
+    assert files(laptop) == files(desktop) == later
+    assert profile.words(later[f"global/{FILE}"].decode()) < profile.WORDS
