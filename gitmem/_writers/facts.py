@@ -53,7 +53,7 @@ def dropped(old: str, new: str) -> list[str]:
     plain = " ".join(new.replace("`", "").split())
     return sorted(
         f'the {kind} "{fact}"'
-        for kind, fact in facts(old)
+        for kind, fact in facts(old) - facts(new)
         if not re.search(_alone(kind, fact), plain)
     )
 
