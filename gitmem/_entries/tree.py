@@ -95,8 +95,8 @@ class Node:
         if scope.startswith("session:") and name in _TYPE_OF_SESSION_FILE:
             return _TYPE_OF_SESSION_FILE[name]
         for title in reversed(self.section):
-            if title.casefold() in _TYPE_OF_SECTION:
-                return _TYPE_OF_SECTION[title.casefold()]
+            if implied := _TYPE_OF_SECTION.get(title.casefold().replace("\xa0", " ")):
+                return implied
         return self.file_type or "fact"
 
 

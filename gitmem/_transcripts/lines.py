@@ -37,7 +37,8 @@ def may_be_growing(path: str) -> bool:
     """Whether a file with no whole record could be a transcript whose first is being written."""
     with open(path, "rb") as file:
         line = file.readline(_LONGEST)
-        return not file.read(1) and (not line.strip() or (line[:1] == b"{" and line[-1:] != b"\n"))
+        unfinished = line[:1] == b"{" and line[-1:] != b"\n" and b"\r" not in line
+        return not file.read(1) and (unfinished or not line.strip())
 
 
 def records(path: str, start: int = 0) -> Iterator[tuple[Record, int]]:

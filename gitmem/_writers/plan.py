@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -11,6 +12,8 @@ from gitmem._entries import encoding, limits
 from gitmem.errors import InvalidInput
 
 Shape = TypeVar("Shape", bound=BaseModel)
+_FENCE = re.compile(r"\A```(?:json)?|```\s*\Z")
+"""Agents that are asked for JSON often save it inside one."""
 
 
 class Strict(BaseModel):
@@ -81,7 +84,7 @@ def from_bytes(data: bytes, name: str) -> Plan:
     if len(data) > limits.FILE_BYTES:
         raise InvalidInput(f"{name} is larger than the limit of 16 MB a file", "split the plan")
     try:
-        value = json.loads(encoding.decode_text(data))
+        value = json.loads(_FENCE.sub("", encoding.decode_text(data)))
     except limits.Unreadable as error:
         raise InvalidInput(f"{name} is not text", hint) from error
     except json.JSONDecodeError as error:

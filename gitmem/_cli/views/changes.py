@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from gitmem._cli.text import Line, Span, count, short_id
 from gitmem._cli.views.entries import MAIN_FILE, badges, block, place, plain
@@ -23,11 +24,28 @@ def changes(items: Sequence[Change], indent: str = "") -> Iterator[Line]:
         groups.setdefault(place(subject(change), with_file=files != {MAIN_FILE}), []).append(change)
     for heading, group in groups.items():
         yield Line(indent, ("bold", heading))
-        for change in group:
-            yield from change_block(change, indent + "  ")
+        for _, alike in groupby(group, key=_journey):
+            yield from _together(list(alike), indent + "  ")
 
 
-def change_block(change: Change, indent: str = "  ") -> Iterator[Line]:
+def _journey(change: Change) -> object:
+    """Equal for entries that only moved, from one place and for one reason."""
+    before, after = change.before, change.after
+    if change.op != "moved" or not before or not after or any(_metadata(before, after)):
+        return object()
+    return before.file, before.section, change.reason
+
+
+def _together(alike: Sequence[Change], indent: str) -> Iterator[Line]:
+    """Where a whole section moved, the last entry's origin and reason stand for all."""
+    *others, last = alike
+    for change in others:
+        lead = [("", indent), (_SIGNS["moved"][0], f"> {short_id(change.id)}"), ("", "  ")]
+        yield from block(lead, plain(subject(change).text))
+    yield from change_block(last, indent, f"these {len(alike)} " if others else "")
+
+
+def change_block(change: Change, indent: str = "  ", these: str = "") -> Iterator[Line]:
     style, sign = _SIGNS[change.op]
     lead = [("", indent), (style, f"{sign} {short_id(change.id)}"), ("", "  ")]
     margin = " " * sum(len(text) for _, text in lead)
@@ -42,7 +60,9 @@ def change_block(change: Change, indent: str = "  ") -> Iterator[Line]:
         yield Line(margin, ("dim", "became this"))
         yield from block([("", margin + "  ")], plain(entry.text, "green"))
     elif change.before and change.after:
-        yield from block(lead, _edit(change.before, change.after, moved=change.op == "moved"))
+        yield from block(
+            lead, _edit(change.before, change.after, these, moved=change.op == "moved")
+        )
     else:
         rows = plain(entry.text, style)
         rows[-1] += badges(entry)
@@ -76,15 +96,17 @@ def _position(change: Change) -> tuple[bool, str, int]:
     return entry.file != MAIN_FILE, entry.file, entry.line
 
 
-def _edit(before: Entry, after: Entry, *, moved: bool) -> list[list[Span]]:
+def _edit(before: Entry, after: Entry, these: str, *, moved: bool) -> list[list[Span]]:
     from gitmem._cli.views.words import compare
 
     rows = compare(before.text, after.text)
     facts = list(_metadata(before, after))
     if (before.file, before.section) != (after.file, after.section):
-        facts.insert(0, f"moved here from {place(before, with_file=before.file != after.file)}")
+        facts.insert(
+            0, f"{these}moved here from {place(before, with_file=before.file != after.file)}"
+        )
     elif moved:
-        facts.insert(0, "moved within its section")
+        facts.insert(0, f"{these}moved within the section" if these else "moved within its section")
     elif not facts and before.text == after.text:
         facts.append("only its comment or formatting changed")
     return [*rows, [("cyan", "; ".join(facts))]] if facts else rows
