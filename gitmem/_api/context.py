@@ -116,6 +116,12 @@ class Context:
                     f"`gitmem config set {key} true` turns it on",
                 )
 
+    def scrub(self, text: str, *, personal: bool = False) -> str:
+        """The text without secrets, and without personal data if asked or if a setting says so."""
+        from gitmem._privacy.scrubber import scrub
+
+        return scrub(text, personal)
+
     def capture(self, scope: Scope) -> None:
         """Commit hand edits. With none, this loads neither git nor the parser."""
         if scope.exists() and not Worktree(scope).is_clean():
