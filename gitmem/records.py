@@ -44,6 +44,17 @@ class Hit(Entry):
     score: float
     highlights: tuple[tuple[int, int], ...] = ()
     """Start and end offsets of the matched words in `snippet`."""
+    removed: Removal | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Removal:
+    """The revision that took an entry away, and the command that brings it back."""
+
+    revision: Revision
+    reason: str | None
+    merged_into: str | None
+    command: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,6 +132,8 @@ class Blame:
     revision: Revision
     change: Change | None = None
     """Filled in when one entry's whole life was asked for."""
+    transcript: str | None = None
+    """Likewise: the file of the conversation `revision.session`, if this machine has it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -284,6 +297,15 @@ class Upkeep:
     pruned: tuple[str, ...] = ()
     bytes_before: int = 0
     bytes_after: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Semantic:
+    """The models for search by meaning, their folder, and how many entries they have read."""
+
+    models: tuple[str, ...]
+    path: str
+    entries: int
 
 
 def to_json(value: Any) -> Any:

@@ -78,6 +78,10 @@ class Context:
             return self._fixed
         return Scope(self.home, f"project:{projects.follow(self.home, self.project.id)}")
 
+    def is_here(self, scope: Scope) -> bool:
+        """Whether it is the scope that a command with no scope flag would act on."""
+        return not self._wanted and scope.id == projects.follow(self.home, self.project.id)
+
     @property
     def kind(self) -> str:
         """The kind of the revisions that this caller makes."""

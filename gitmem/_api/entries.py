@@ -110,10 +110,22 @@ class Entries(Base):
         scope_id: str | None = None,
         type: str | None = None,
         limit: int = 10,
+        at: str | None = None,
+        removed: bool = False,
     ) -> list[Hit]:
-        """The best hits first. `scope` is `projects`, `sessions`, `cc`, `global` or `all`."""
+        """The best hits first. `scope` is `projects`, `sessions`, `cc`, `global` or `all`.
+
+        `at` searches memory as it was at a revision, and `removed` the entries that are gone.
+        """
         from gitmem._api import searching
 
         return searching.search(
-            self._context, query, scope=scope, scope_id=scope_id, type=type, limit=limit
+            self._context,
+            query,
+            scope=scope,
+            scope_id=scope_id,
+            type=type,
+            limit=limit,
+            at=at,
+            removed=removed,
         )

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from gitmem._api.staleness import marked
-from gitmem._recall import search as recall
+from gitmem._recall.search import Search
 from gitmem._store import projects
 from gitmem._store.scope import Scope, is_id
 from gitmem.errors import InvalidInput, StoreError
@@ -27,20 +28,34 @@ def search(
     scope_id: str | None,
     type: str | None,
     limit: int,
+    at: str | None,
+    removed: bool,
 ) -> list[Hit]:
+    home, settings = context.home, context.settings
+    if removed and at is not None:
+        raise InvalidInput(
+            "removed entries are searched across all of history, not at one revision",
+            "give --at or --removed, not both",
+        )
+    wanted = Search(home, query, type=type, limit=limit, score_floor=settings["search.score_floor"])
     lasting, sessions = _choose(context, scope, scope_id)
-    if context.settings["search.reconcile"]:
+    if settings["search.reconcile"]:
         for each in (*lasting, *sessions[-_WATCHED_SESSIONS:]):
             _capture(context, each)
-    hits = recall.search(
-        context.home,
-        [*lasting, *sessions],
-        query,
-        type=type,
-        limit=limit,
-        score_floor=context.settings["search.score_floor"],
-    )
-    return marked(context, hits)
+    scopes = [*lasting, *sessions]
+    if removed or at is not None:
+        from gitmem._api import past
+
+        scopes = list({each.name: each for each in scopes}.values())
+        if at is None:
+            return past.removed(context, scopes, wanted)
+        return past.at(context, scopes, at, wanted)
+    fusion = None
+    if settings["search.semantic"] != "off" and os.path.isdir(home.models()):
+        from gitmem._api import semantic
+
+        fusion = semantic.fusion(context, rerank=settings["search.semantic"] == "rerank")
+    return marked(context, wanted.of_scopes(scopes, fusion))
 
 
 def _choose(context: Context, kind: str | None, id: str | None) -> tuple[list[Scope], list[Scope]]:

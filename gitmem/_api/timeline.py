@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from itertools import islice, takewhile
 
 from gitmem._api.context import Context
-from gitmem._store import lookup, times
+from gitmem._store import conversations, lookup, times
 from gitmem._store.history import Commit, History
-from gitmem._store.scope import scopes
+from gitmem._store.scope import is_id, scopes
 from gitmem.errors import InvalidInput, NotFound
 from gitmem.records import KINDS, Blame, Revision
 
@@ -115,6 +115,17 @@ def life(context: Context, id: str) -> list[Blame]:
             for delta in commit.deltas():
                 if delta.node.id == operation.id:
                     entry, change = delta.node.record(scope), delta.record(scope)
-                    found.append(Blame(entry=entry, revision=commit.record(), change=change))
+                    revision = commit.record()
+                    transcript = _transcript(context, revision.session)
+                    found.append(
+                        Blame(entry=entry, revision=revision, change=change, transcript=transcript)
+                    )
                     break
     return found
+
+
+def _transcript(context: Context, session: str | None) -> str | None:
+    """Clients delete old transcripts, and another machine's were never here."""
+    if not (session and is_id(session)):
+        return None
+    return conversations.transcript(conversations.read(context.home, session))

@@ -6,7 +6,7 @@ from typing import Any
 
 from gitmem._api.base import Base
 from gitmem._store import settings
-from gitmem.records import Upkeep
+from gitmem.records import Semantic, Upkeep
 
 
 class Housekeeping(Base):
@@ -24,6 +24,18 @@ class Housekeeping(Base):
     def unset_setting(self, key: str) -> Any:
         """Return a setting to its default, which is the result."""
         return settings.unset(self._context.home, key)
+
+    def setup_semantic(self) -> Semantic:
+        """Download the models for search by meaning, and let them read every scope."""
+        from gitmem._api import semantic
+
+        return semantic.setup(self._context)
+
+    def remove_semantic(self) -> None:
+        """Delete those models, and what they made."""
+        from gitmem._api import semantic
+
+        semantic.remove(self._context)
 
     def gc(self, *, dry_run: bool = False) -> Upkeep:
         """Pack every scope, and delete the sessions idle for longer than `gc.session_days`."""

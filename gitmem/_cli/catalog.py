@@ -57,6 +57,8 @@ TOPICS = {
         "config list": "config.list_values",
         "project list": "upkeep.project_list",
         "project link": "upkeep.project_link",
+        "semantic setup": "semantic.setup",
+        "semantic remove": "semantic.remove",
         "gc": "upkeep.gc",
         "demo": "demo.demo",
     },
@@ -80,12 +82,15 @@ GROUPS = {
     "config": """Read and change settings.
 
     gitmem config set search.score_floor 0.3""",
+    "semantic": """Set up search by meaning, or remove it.
+
+    gitmem semantic setup""",
     "project": """List projects, or join two that are one.
 
     gitmem project list""",
 }
 
-STORE_WIDE = ("digest", "profile", "prompts", "runs", "config", "gc", "demo")
+STORE_WIDE = ("digest", "profile", "prompts", "runs", "config", "semantic", "gc", "demo")
 """Commands that no scope flag affects. They accept the flags, but their help omits them."""
 
 

@@ -37,6 +37,22 @@ def catch_up(home: Home, index: Index, heads: dict[Scope, str]) -> None:
     index.reload()
 
 
+def in_memory(entries: list[Entry]) -> Searcher:
+    """An index of just these entries, which lasts for one search."""
+    by_file = defaultdict(list)
+    for entry in entries:
+        by_file[entry.scope, entry.file].append(entry)
+    index = Index(documents.SCHEMA)
+    index.config_reader("manual")
+    empty, writer = index.searcher(), index.writer(_HEAP_BYTES, 1)
+    for (scope, path), its_entries in by_file.items():
+        _update_file(empty, writer, scope, path, its_entries)
+    writer.commit()
+    writer.wait_merging_threads()
+    index.reload()
+    return index.searcher()
+
+
 def _update_scope(searcher: Searcher, writer: IndexWriter, scope: Scope, head: str) -> None:
     before = documents.stored_under(searcher, scope.name) or {"files": {}, "contested": []}
     snapshot = Repository(scope).snapshot(head)

@@ -6,7 +6,8 @@ history nor what else it holds can change a result.
 
 from __future__ import annotations
 
-import time
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from tantivy import Occur, Query, Searcher
@@ -16,12 +17,13 @@ from gitmem._recall.documents import SCHEMA, any_term, term
 
 
 class Corpus:
-    """Some scopes' entries, less the expired and the superseded."""
+    """Some scopes' entries, less the superseded and those expired by `day`, if one is given."""
 
-    def __init__(self, searcher: Searcher, scopes: list[str]) -> None:
+    def __init__(self, searcher: Searcher, scopes: list[str], day: str | None) -> None:
+        self.scopes = scopes
         self._searcher = searcher
         self._listings: dict[str, str] = {}
-        self._filters = [*self._outside(scopes), *self._retired()]
+        self._filters = [*self._outside(scopes), *(self._retired(day) if day else ())]
         indexed = Query.regex_query(SCHEMA, "scope", ".+")
         self.size = self._count(indexed)
 
@@ -58,11 +60,43 @@ class Corpus:
         cut = hits[count - 1][0] if len(hits) >= count else 0.0
         return [documents.stored(self._searcher, at) for score, at in hits if score >= cut]
 
-    def line(self, scope: str, file: str, key: str) -> int:
+    def first_of(self, keys: Iterator[str], type: str | None, count: int) -> list[Any]:
+        """The first `count` of these entries that the search covers."""
+        found: list[Any] = []
+        typed = [(Occur.Must, term("type", type.casefold()))] if type else []
+        while len(found) < count and (batch := list(islice(keys, count))):
+            clauses = [(Occur.Must, any_term("key", batch)), *typed, *self._filters]
+            hits = self._searcher.search(Query.boolean_query(clauses), len(batch), False).hits
+            stored = [documents.stored(self._searcher, at) for _, at in hits]
+            found += sorted(stored, key=lambda document: batch.index(document["key"]))
+        return found[:count]
+
+    def keys(self, scope: str) -> list[str]:
+        """The key of every entry of a scope, retired or not."""
+        files = documents.stored_under(self._searcher, scope)["files"]
+        return sorted(
+            key for file in files for key in documents.keys_in(self._listing(scope, file))
+        )
+
+    def text(self, key: str) -> str:
+        return str(documents.stored_under(self._searcher, key)["entry"]["text"])
+
+    def line(self, document: Any) -> int:
+        entry = document["entry"]
+        return documents.line_in(self._listing(entry["scope"], entry["file"]), document["key"])
+
+    def neighbours(self, document: Any, reach: int) -> list[tuple[int, str]]:
+        """The distances and keys of the entries up to `reach` places before and after one."""
+        entry = document["entry"]
+        return documents.around(
+            self._listing(entry["scope"], entry["file"]), document["key"], reach
+        )
+
+    def _listing(self, scope: str, file: str) -> str:
         name = documents.file_key(scope, file)
         if name not in self._listings:
             self._listings[name] = documents.stored_under(self._searcher, name) or ""
-        return documents.line_in(self._listings[name], key)
+        return self._listings[name]
 
     def _count(self, query: Query) -> int:
         clauses = [(Occur.Must, query), *self._filters]
@@ -76,8 +110,7 @@ class Corpus:
             return [(Occur.Must, Query.const_score_query(any_term("scope", scopes), 0.0))]
         return [(Occur.MustNot, any_term("scope", others))] if others else []
 
-    def _retired(self) -> list[tuple[Occur, Query]]:
-        today = time.strftime("%Y-%m-%d")
+    def _retired(self, today: str) -> list[tuple[Occur, Query]]:
         dates = [day for day, _ in self._searcher.terms_with_prefix("expires", "") if day < today]
         retired = [any_term("expires", dates)] if dates else []
         if self._searcher.terms_with_prefix("supersedes", "", limit=1):

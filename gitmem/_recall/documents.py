@@ -17,7 +17,7 @@ from tantivy import DocAddress, Document, Query, Searcher
 from gitmem._recall import analysis, ranking
 from gitmem.records import Entry
 
-VERSION = f"2 {tantivy.__version__}"  # type: ignore[attr-defined]
+VERSION = f"3 {tantivy.__version__}"  # type: ignore[attr-defined]
 """Raise the number with any change to these documents, to analysis, or to how entries parse."""
 CONTEXT = "^"
 """Marks a term that comes from a heading or the file's name."""
@@ -90,6 +90,17 @@ def keys_in(listing: str) -> set[str]:
 def line_in(listing: str, key: str) -> int:
     start = listing.index(f"{key}:") + len(key) + 1
     return int(listing[start : listing.index(" ", start)])
+
+
+def around(listing: str, key: str, reach: int) -> list[tuple[int, str]]:
+    at, room = listing.index(f"{key}:"), (reach + 1) * 2 * len(key)
+    before = listing[max(at - room, 0) : at].split()[::-1]
+    after = listing[at : at + room].split()[1:]
+    return [
+        (distance, item.partition(":")[0])
+        for side in (before, after)
+        for distance, item in enumerate(side[:reach], 1)
+    ]
 
 
 def entry_key(entry: Entry) -> str:

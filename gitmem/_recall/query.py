@@ -20,12 +20,15 @@ _MOST_RESPELLED_WORDS = 8
 _SHORTEST_PREFIX = 4
 _SHORTEST_RESPELLED = 5
 _SHORTEST_HASH = 7
+_MOST_TERMS = 3
+"""A query with more words than this is a question, whatever they are."""
 
 
 class Question:
     """A query against one corpus."""
 
     def __init__(self, text: str, corpus: Corpus) -> None:
+        self.text = text
         self._corpus = corpus
         self._respellings_left = _MOST_RESPELLED_WORDS
         self.groups: dict[str, dict[str, float]] = {}
@@ -42,6 +45,18 @@ class Question:
         for words in self.phrases:
             if self.groups.keys().isdisjoint(words):
                 self.groups.update({word: self._group(word, PIECE, word) for word in words})
+
+    def is_prose(self, *, found: bool) -> bool:
+        """Whether a model of English can add to what the words found.
+
+        It cannot for a phrase or another script, and it blurs `E501` into `E502`.
+        """
+        letters = [c for c in self.text if c.isalpha()]
+        if self.phrases or 2 * sum(c < "\u0250" for c in letters) <= len(letters):
+            return False
+        words = [word.strip("?!,.;'\"") for word in self.text.split()]
+        plain = [w for w in words if w.isalpha() and (w.islower() or w.istitle() or not found)]
+        return len(words) > _MOST_TERMS or len(plain) >= (len(words) if found else 1)
 
     def _group(self, term: str, kind: str, word: str) -> dict[str, float]:
         frequency = self._corpus.frequency

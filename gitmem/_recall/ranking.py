@@ -1,7 +1,8 @@
-"""Scores an entry from its own content and the weights of a query's terms."""
+"""Scores an entry from its own content, its neighbours' and the weights of a query's terms."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -11,54 +12,81 @@ _USUAL_LENGTH = 16
 """BM25's average length, fixed so that the index can hold each entry's prior."""
 _NEARNESS = 0.3
 _NEAR = 3
+_BORROWED = 0.4
+_REACH = {"session": 0.9, "global": 0.98}
+"""What a project has settled outranks a session's working notes, and a general rule."""
 
 
 def prior(entry: dict[str, Any], length: int) -> float:
     """What an entry scores for one occurrence of a term of weight 1."""
-    return _standing(entry) * _occurrences(1, min(length, 8 * _USUAL_LENGTH))
+    return standing(entry) * _occurrences(1, min(length, 8 * _USUAL_LENGTH))
 
 
-def score(
-    entry: dict[str, Any], terms: list[str], length: int, groups: dict[str, dict[str, float]]
-) -> float:
-    """BM25, plus a bonus where neighbours in the query are near in the entry.
+def standing(entry: dict[str, Any]) -> float:
+    """From 0.77 to 1.21: enough to order like matches, too little to bury a better one."""
+    importance, confidence = _share(entry["importance"], 0.5), _share(entry["confidence"], 0.9)
+    pin = 0.1 if entry["pinned"] else 0.0
+    reach = _REACH.get(entry["scope"].partition(":")[0], 1.0)
+    return reach * (1 + 0.2 * (importance - 0.5) + 0.05 * (confidence - 0.9) + pin)
 
-    `terms` begins with the entry's `length` words in order.
-    """
-    places: dict[str, list[int]] = {}
-    for place, term in enumerate(terms):
-        places.setdefault(term, []).append(place)
+
+class Match:
+    """One indexed entry against a query: BM25, plus a bonus where the query's words are near."""
+
+    def __init__(self, document: Any, groups: dict[str, dict[str, float]]) -> None:
+        self.document = document
+        self.entry: dict[str, Any] = document["entry"]
+        self.values: dict[str, float] = {}
+        """What each term of the query that it holds is worth."""
+        length = document["length"]
+        # The terms begin with the entry's `length` words in order.
+        places: dict[str, list[int]] = {}
+        for place, term in enumerate(document["terms"].split()):
+            places.setdefault(term, []).append(place)
+        matched = []
+        for asked, group in groups.items():
+            options = [
+                (weight * _occurrences(len(places[term]), length), term)
+                for term, weight in group.items()
+                if term in places
+            ]
+            if options:
+                self.values[asked], term = max(options)
+                if words := {place for place in places[term] if place < length}:
+                    matched.append((self.values[asked], words))
+        self.score = (sum(self.values.values()) + _nearness(matched)) * standing(self.entry)
+
+    def borrow(self, neighbours: Iterable[tuple[int, Match]]) -> None:
+        """Count in part the words that it lacks and an entry some places away has.
+
+        "It listens on 5433" is about the Postgres that the line above names. It gains no more
+        than it had, so a word that every entry holds does not make it a hit.
+        """
+        best: dict[str, float] = {}
+        for distance, other in neighbours:
+            for term, value in other.values.items():
+                if term not in self.values and not term.startswith("="):
+                    best[term] = max(best.get(term, 0.0), value / distance**0.5)
+        self.score += min(_BORROWED * sum(best.values()) * standing(self.entry), self.score)
+
+
+def in_order(matches: Iterable[Match]) -> list[Match]:
+    return sorted(matches, key=lambda m: (-round(m.score, 6), m.entry["id"], m.document["key"]))
+
+
+def _nearness(matched: list[tuple[float, set[int]]]) -> float:
     total = 0.0
-    matched = []
-    for group in groups.values():
-        options = [
-            (weight * _occurrences(len(places[term]), length), term)
-            for term, weight in group.items()
-            if term in places
-        ]
-        if options:
-            value, term = max(options)
-            total += value
-            if words := {place for place in places[term] if place < length}:
-                matched.append((value, words))
     for (first, here), (second, there) in pairwise(matched):
         for gap in range(1, _NEAR + 1):
             if any(place + gap in there for place in here):
                 total += _NEARNESS * min(first, second) / gap**0.5
                 break
-    return total * _standing(entry)
+    return total
 
 
 def _occurrences(count: int, length: int) -> float:
     dilution = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / _USUAL_LENGTH
     return count * (_SATURATION + 1) / (count + _SATURATION * dilution)
-
-
-def _standing(entry: dict[str, Any]) -> float:
-    """From 0.86 to 1.21: enough to order like matches, too little to bury a better one."""
-    importance, confidence = _share(entry["importance"], 0.5), _share(entry["confidence"], 0.9)
-    pin = 0.1 if entry["pinned"] else 0.0
-    return 1 + 0.2 * (importance - 0.5) + 0.05 * (confidence - 0.9) + pin
 
 
 def _share(value: float | None, usual: float) -> float:

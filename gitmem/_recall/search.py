@@ -2,78 +2,114 @@
 
 from __future__ import annotations
 
-from typing import Any
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
 
-from tantivy import Searcher
-
-from gitmem._recall import index, ranking
+from gitmem._recall import index
 from gitmem._recall.corpus import Corpus
 from gitmem._recall.query import Question
+from gitmem._recall.ranking import Match, in_order
 from gitmem._recall.snippets import snippet
 from gitmem._store.home import Home
 from gitmem._store.scope import Scope
 from gitmem.errors import InvalidInput
-from gitmem.records import Hit
+from gitmem.records import Entry, Hit
+
+Fusion = Callable[[Corpus, Question, str | None, list[Match]], list[Match]]
+"""Takes the wanted type and the ranking by words, and gives one that knows meaning too."""
 
 QUERY_BYTES = 4096
 _FEWEST_CANDIDATES = 80
+_LENDERS = 10
+_NEIGHBOURS = 2
 
 
-def search(
-    home: Home,
-    scopes: list[Scope],
-    query: str,
-    *,
-    type: str | None,
-    limit: int,
-    score_floor: float,
-) -> list[Hit]:
-    """The best hits first, without those below `score_floor` times the top score."""
-    if (size := len(query.encode("utf-8", "replace"))) > QUERY_BYTES:
-        raise InvalidInput(
-            f"the query is {size} bytes long, and the limit is 4 KB", "search for a few words"
+class Search:
+    """Gives the best hits first, without those below `score_floor` times the top score."""
+
+    def __init__(
+        self, home: Home, query: str, *, type: str | None, limit: int, score_floor: float
+    ) -> None:
+        if (size := len(query.encode("utf-8", "replace"))) > QUERY_BYTES:
+            raise InvalidInput(
+                f"the query is {size} bytes long, and the limit is 4 KB", "search for a few words"
+            )
+        if limit < 0:
+            raise InvalidInput(f"the limit cannot be {limit}", "ask for 1 hit or more")
+        self._home = home
+        self._query = query
+        self._type = type
+        self._limit = limit if query.strip() else 0
+        self._floor = score_floor
+
+    def of_scopes(self, scopes: list[Scope], fusion: Fusion | None = None) -> list[Hit]:
+        """Search the scopes as they are now."""
+        if not (self._limit and any(scope.head() for scope in scopes)):
+            return []
+        today = time.strftime("%Y-%m-%d")
+        return index.read(
+            self._home,
+            scopes,
+            lambda searcher, names: self._hits(Corpus(searcher, names, today), fusion),
         )
-    if limit < 0:
-        raise InvalidInput(f"the limit cannot be {limit}", "ask for 1 hit or more")
-    if not (limit and query.strip() and any(scope.head() for scope in scopes)):
-        return []
 
-    def read(searcher: Searcher, names: list[str]) -> list[Hit]:
-        corpus = Corpus(searcher, names)
-        question = Question(query, corpus)
-        ranked = _ranked(corpus, question, type, max(_FEWEST_CANDIDATES, 2 * limit))[:limit]
+    def of_entries(self, entries: list[Entry], day: str | None) -> list[Hit]:
+        """Search entries that are not in the index, as on that day; with none, none is retired."""
+        from gitmem._recall.catch_up import in_memory
+
+        if not (self._limit and entries):
+            return []
+        return self._hits(Corpus(in_memory(entries), sorted({e.scope for e in entries}), day), None)
+
+    def _hits(self, corpus: Corpus, fusion: Fusion | None) -> list[Hit]:
+        question = Question(self._query, corpus)
+        ranked = self._ranked(corpus, question)
+        if fusion and question.is_prose(found=bool(ranked)):
+            ranked = fusion(corpus, question, self._type, ranked)
         weights = {term: w for group in question.groups.values() for term, w in group.items()}
         return [
-            _hit(home, corpus, found, score, weights)
-            for score, found in ranked
-            if score >= score_floor * ranked[0][0]
+            self._hit(corpus, match, weights)
+            for match in islice(_distinct(ranked), min(self._limit, len(ranked)))
+            if match.score >= self._floor * ranked[0].score
         ]
 
-    return index.read(home, scopes, read)
+    def _ranked(self, corpus: Corpus, question: Question) -> list[Match]:
+        """tantivy picks the candidates; their scores come from the files' content alone."""
+        groups = question.groups
+        if not groups:
+            return []
+        count = max(_FEWEST_CANDIDATES, 2 * self._limit)
+        found = corpus.candidates(list(groups.values()), question.phrases, self._type, count)
+        ranked = in_order(Match(document, groups) for document in found)
+        if len(groups) == 1:
+            return ranked
+        by_key = {match.document["key"]: match for match in ranked}
+        lenders: dict[Match, list[tuple[int, Match]]] = {}
+        for match in ranked[:_LENDERS]:
+            for distance, key in corpus.neighbours(match.document, _NEIGHBOURS):
+                if (other := by_key.get(key)) and other.entry["section"] == match.entry["section"]:
+                    lenders.setdefault(other, []).append((distance, match))
+        for match, neighbours in lenders.items():
+            match.borrow(neighbours)
+        return in_order(ranked)
+
+    def _hit(self, corpus: Corpus, match: Match, weights: dict[str, float]) -> Hit:
+        entry = match.entry
+        text, highlights = snippet(entry["text"], weights)
+        return Hit(
+            **{**entry, "section": tuple(entry["section"])},
+            line=corpus.line(match.document),
+            path=Scope(self._home, entry["scope"]).file(entry["file"]),
+            snippet=text,
+            score=round(match.score, 6),
+            highlights=highlights,
+        )
 
 
-def _ranked(
-    corpus: Corpus, question: Question, type: str | None, count: int
-) -> list[tuple[float, Any]]:
-    """tantivy picks the candidates; their scores come from their content alone."""
-    groups = question.groups
-    if not groups:
-        return []
-    scored = [
-        (round(ranking.score(c["entry"], c["terms"].split(), c["length"], groups), 6), c)
-        for c in corpus.candidates(list(groups.values()), question.phrases, type, count)
-    ]
-    return sorted(scored, key=lambda pair: (-pair[0], pair[1]["entry"]["id"], pair[1]["key"]))
-
-
-def _hit(home: Home, corpus: Corpus, found: Any, score: float, weights: dict[str, float]) -> Hit:
-    entry = found["entry"]
-    text, highlights = snippet(entry["text"], weights)
-    return Hit(
-        **{**entry, "section": tuple(entry["section"])},
-        line=corpus.line(entry["scope"], entry["file"], found["key"]),
-        path=Scope(home, entry["scope"]).file(entry["file"]),
-        snippet=text,
-        score=score,
-        highlights=highlights,
-    )
+def _distinct(ranked: list[Match]) -> Iterator[Match]:
+    """A fact that many sessions copied is one hit, from the scope where it ranks best."""
+    first: dict[str, str] = {}
+    for match in ranked:
+        if first.setdefault(match.entry["text"], match.entry["scope"]) == match.entry["scope"]:
+            yield match

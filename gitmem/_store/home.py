@@ -36,6 +36,9 @@ class Home:
     def cache(self, *parts: str) -> str:
         return os.path.join(self.path, "cache", *parts)
 
+    def models(self) -> str:
+        return os.path.join(self.path, "models")
+
     def lock(self, name: str, timeout: float = 120.0) -> AbstractContextManager[None]:
         """An exclusive, non-reentrant lock on anything that has a name."""
         return disk.lock(self.state("locks", name.replace(":", "-")), name, timeout)

@@ -64,6 +64,9 @@ SETTINGS = {setting.key: setting for setting in (
     Setting("search.score_floor", float, 0.15,
             "Hits below this share of the top score are dropped.", low=0, high=1),
     Setting("search.reconcile", bool, True, "Capture hand edits before a search."),
+    Setting("search.semantic", str, "rerank",
+            "How far search goes by meaning, once `gitmem semantic setup` has run.",
+            choices=("off", "blend", "rerank")),
     Setting("search.claude_code", bool, False, "Index Claude Code's own memory as scope cc."),
     Setting("checkpoint.thresholds", list[int], None,
             "Percentages of the context window at which a checkpoint is written; "

@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem._recall.search import search
+from gitmem._recall.search import Search
 from gitmem._store import repository
 from gitmem._store.home import Home
 from gitmem._store.scope import Scope
@@ -30,9 +30,8 @@ class Notes:
         self.commit({file: "".join(f"- {text}\n" for text in texts)})
 
     def search(self, query, type=None, limit=10, score_floor=0.15):
-        return search(
-            self.home, [self.scope], query, type=type, limit=limit, score_floor=score_floor
-        )
+        wanted = Search(self.home, query, type=type, limit=limit, score_floor=score_floor)
+        return wanted.of_scopes([self.scope])
 
     def texts(self, query, **options):
         return [hit.text for hit in self.search(query, **options)]

@@ -7,15 +7,16 @@ from pathlib import Path
 import pytest
 
 from gitmem._recall import documents, index
-from gitmem._recall.search import search
+from gitmem._recall.search import Search
 from gitmem._store import disk
 
 SEARCH = """
 import sys
-from gitmem._recall.search import search
+from gitmem._recall.search import Search
 from gitmem._store import home, scope
 store = home.Home(sys.argv[1])
-hits = search(store, [scope.Scope(store, "global")], "deploy", type=None, limit=5, score_floor=0)
+wanted = Search(store, "deploy", type=None, limit=5, score_floor=0)
+hits = wanted.of_scopes([scope.Scope(store, "global")])
 print(len(hits), *(m for m in ("pygit2", "markdown_it", "pydantic", "typer") if m in sys.modules))
 """
 
@@ -116,7 +117,7 @@ def test_a_deleted_scope_is_not_found_and_leaves_the_index(notes):
     disk.remove_tree(gone.scope.path)
     notes.write("Deploy daily")
     both = [notes.scope, gone.scope]
-    hits = search(notes.home, both, "deploy", type=None, limit=9, score_floor=0)
+    hits = Search(notes.home, "deploy", type=None, limit=9, score_floor=0).of_scopes(both)
     assert [hit.scope for hit in hits] == ["global"]
     owned = documents.term("owner", "session:gone")
     assert index.read(notes.home, both, lambda searcher, _: documents.count(searcher, owned)) == 0

@@ -99,7 +99,8 @@ def blame(
 ) -> None:
     """Show who last changed each entry.
 
-    With an ID, show that entry's whole life, newest first, even if it has been removed.
+    With an ID, show that entry's whole life, newest first, even if it has been removed, and the
+    conversation in which each change was made.
 
         gitmem blame
         gitmem blame 77b0d4aa

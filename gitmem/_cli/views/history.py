@@ -121,12 +121,25 @@ def life(items: Sequence[Blame], *, authors: bool) -> Iterator[Line]:
         yield line
         if item.change:
             yield from change_block(item.change)
+        if session := item.revision.session:
+            yield from _conversation(session, item)
 
 
 def patch(data: bytes) -> Iterator[Line]:
     styles = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
     for row in split_lines(data.decode("utf-8", "replace"))[:-1]:
         yield Line((styles.get(row[:1], ""), row))
+
+
+def _conversation(session: str, item: Blame) -> Iterator[Line]:
+    yield Line(("dim", "  from conversation "), session, ("dim", f"  {item.transcript or ''}"))
+    if item.transcript:
+        import re
+        import shlex
+
+        words = sorted(dict.fromkeys(re.findall(r"\w+", item.entry.text)), key=len, reverse=True)
+        command = ["gitmem", "history", " ".join(words[:2]), "--session", session]
+        yield Line(("dim", "  Read it: "), shlex.join(command))
 
 
 def _who(revision: Revision, author: bool) -> list[Span]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from gitmem._cli.text import Line, Span, short_id
+from gitmem._cli.text import Line, Span, short_id, short_rev
 from gitmem._cli.views.entries import badges
-from gitmem.records import Hit
+from gitmem.records import Hit, Removal
 
 
 def hits(found: Sequence[Hit], own_scope: str, scope_name: Callable[[str], str]) -> Iterator[Line]:
@@ -14,6 +14,20 @@ def hits(found: Sequence[Hit], own_scope: str, scope_name: Callable[[str], str])
         if hit.scope != own_scope:
             details.insert(0, scope_name(hit.scope))
         yield Line(" " * 10, ("dim", "  ".join(filter(None, details))), hang=10)
+        if hit.removed:
+            yield from _removal(hit.removed)
+
+
+def _removal(removal: Removal) -> Iterator[Line]:
+    from gitmem._cli.views.history import ago
+
+    margin, revision = " " * 10, removal.revision
+    fate = f"merged into {short_id(removal.merged_into)}" if removal.merged_into else "removed"
+    who = f"  {ago(revision.time)}  {revision.kind}  {revision.machine}"
+    yield Line(margin, ("red", fate), " in ", ("yellow", short_rev(revision.rev)), ("dim", who))
+    if removal.reason:
+        yield Line(margin, ("dim", "why: "), removal.reason, hang=15)
+    yield Line(margin, ("dim", "Bring it back: "), removal.command)
 
 
 def _snippet(hit: Hit) -> Iterator[Span]:

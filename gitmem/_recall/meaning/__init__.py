@@ -1,0 +1,1 @@
+"""Search by meaning: the `semantic` extra. Only `catalog` can be imported without it."""
