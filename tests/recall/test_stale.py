@@ -8,6 +8,7 @@ from gitmem._api import staleness
 from gitmem._recall.stale.definitions import defined
 from gitmem._recall.stale.mentions import mentions
 from gitmem._store import disk
+from tests.model_api import evidence
 
 BILLING = """\
 def charge_card(order):
@@ -123,11 +124,33 @@ def test_what_is_not_stale(machine, commit):
         "take_payment took over from charge_card",
         "`refund_order` was removed, so refund by hand",
         "We dropped `refund_order()`",
+        "`refund_order()` - removed from the API",
+        "`refund_order` helper deleted.",
         "See https://example.com/refund_order",
         "Orders are removed by refund_order",
     ):
         machine.memory().add(text)
     assert [s.entry.text for s in machine.memory().stale()] == [text]
+
+
+def test_a_bare_folder_name_means_the_one_at_the_top(machine, commit):
+    commit({"src/web/app.py": "a = 1", "plans/one.txt": "Plan"})
+    commit({"src/web/app.py": None, "plans/one.txt": None})
+    for text in ("Each app has a web/ folder", "```\n~/.tool\n  plans/\n└── plans/\n```"):
+        machine.memory().add(text)
+    stale = [machine.memory().add(text).text for text in ("See src/web/ too", "Use plans/ first")]
+    assert [each.entry.text for each in machine.memory().stale()] == stale
+
+
+def test_a_dream_is_given_the_marks(machine, commit, api):
+    machine.memory().add("Call `charge_card` once.")
+    machine.memory().add("refund_order is safe to repeat.")
+    rev = commit({"src/billing.py": BILLING.replace("charge_card", "take")})
+    api.answer = {"operations": []}
+    machine.memory().dream()
+    shown = [entry.get("stale") for entry in evidence(api.requests[0])["entries"]]
+    assert shown == [f"charge_card was renamed to take in {rev}", None]
+    assert len(machine.memory().entries()) == 2
 
 
 def test_each_worktree_and_branch_has_its_own_marks(machine, commit):
@@ -211,6 +234,7 @@ def test_definitions_in_many_languages(file, line):
 
 def test_what_a_text_names():
     text = r"`Client.send()` in /code/src\a_b.py, tests/t.py::test_x; `Pool`, a Pool2 and `black`."
+    assert mentions("`tidy_up` removed old rows", "/code") == [("symbol", "tidy_up")]
     assert [name for _, name in mentions(text, "/code")] == [
         "Client.send", "Client", "send", "src/a_b.py", "tests/t.py", "test_x", "Pool",
     ]  # fmt: skip

@@ -43,7 +43,9 @@ class Ledger:
                 exact.setdefault((each.kind, each.name), (commit, each))
                 if each.kind == FILE:
                     for ending in spellings(each.name):
-                        endings.setdefault((FILE, ending), (commit, each))
+                        # A bare `web/` is as likely some other folder as `src/web/`.
+                        if "/" in ending[:-1] or not ending.endswith("/"):
+                            endings.setdefault((FILE, ending), (commit, each))
         return endings | exact
 
     def _catch_up(self, code: Code, deadline: float) -> None:

@@ -17,7 +17,7 @@ from gitmem._store.scope import Scope
 if TYPE_CHECKING:
     from gitmem.records import Entry, Missing
 
-VERSION = 1
+VERSION = 2
 """Raise this with any change to what is cached, or to how it is found."""
 
 

@@ -9,7 +9,11 @@ FILE, SYMBOL, SCRIPT = "file", "symbol", "script"
 Name = tuple[str, str]
 """A kind and a name. A script's name begins with its runner: `make test`, `npm run test`."""
 
-_ELSEWHERE = re.compile(r"\b[a-z]+://\S+|\]\([^)\s]*\)|(?<![\w.])[~$][\w{}]*/\S+")
+_ELSEWHERE = re.compile(
+    r"\b[a-z]+://\S+|\]\([^)\s]*\)|(?<![\w.])[~$][\w{}]*/\S+"
+    # A folder in a drawing of a tree lies under whatever the drawing is of.
+    r"|(?:\n  +|(?<=[─-]{2} ))[\w.-]+/(?!\S)"
+)
 _CHUNK = re.compile(r"[\w./\\@-]+(?:\(|`)?")
 _FILE_NAME = re.compile(r".*\.[A-Za-z]\w*|[A-Z][a-z]+file")
 _WORD = re.compile(r"[A-Za-z_]\w{2,}", re.ASCII)
@@ -24,7 +28,9 @@ _GONE = "(?:removed|renamed|deleted|dropped|replaced|moved)"
 _GONE_BEFORE = re.compile(rf"\b(?:{_GONE}|formerly|previously)(?: the)?(?: old)? [`'\"]?\Z", re.I)
 _GONE_AFTER = re.compile(
     rf"(?:\(\))?[`'\"]?(?: \w+)? "
-    rf"(?:(?:was|were|ha(?:s|ve) been|got) {_GONE}|(?:is|are) gone|no longer exists?)\b"
+    rf"(?:(?:was|were|ha(?:s|ve) been|got) {_GONE}|(?:is|are) gone|no longer exists?"
+    # Without "was", only where nothing follows that it could have done the removing to.
+    rf"|(?:[-–—] )?{_GONE}(?= (?:from|in|to)\b| ?[^\w\s`'\"]|$))\b"
 )
 
 
