@@ -5,6 +5,7 @@ python3 dev.py demo     run the tour in a temporary store
 python3 dev.py test     run the tests; further arguments go to pytest
 python3 dev.py lint     check style, types, import direction and generated docs
 python3 dev.py clients  install Claude Code and Codex from npm, for the tests that drive them
+python3 dev.py models   download the models for search by meaning, for the tests that run them
 python3 dev.py docs     regenerate docs/commands.md
 python3 dev.py lock     regenerate requirements.lock; further arguments go to uv
 python3 dev.py bench    run the benchmarks in bench/, or those named
@@ -81,6 +82,11 @@ def clients() -> None:
     run(npm, "install", "--prefix", VENV / "clients", "--silent", "--no-audit", *CLIENTS)
 
 
+def models() -> None:
+    os.environ["GITMEM_HOME"] = str(VENV / "semantic")
+    run(tool("python"), "-m", "gitmem", "semantic", "setup")
+
+
 def docs() -> None:
     COMMANDS_PAGE.write_bytes(command_reference())
 
@@ -105,9 +111,9 @@ def bench(*names: str) -> None:
 
 
 def main() -> None:
-    tasks = {task.__name__: task for task in (demo, test, lint, clients, docs, lock, bench)}
+    tasks = {task.__name__: task for task in (demo, test, lint, clients, models, docs, lock, bench)}
     name, *args = sys.argv[1:] or [""]
-    if name not in tasks or (args and name in ("lint", "clients", "docs")):
+    if name not in tasks or (args and name in ("lint", "clients", "models", "docs")):
         print(__doc__, file=sys.stderr)
         sys.exit(0 if name in ("-h", "--help") else 2)
     if sys.version_info < (3, 11):  # noqa: UP036 - this script runs before anything checks

@@ -6,6 +6,7 @@ checked on the others. The rows for meaning use the models of `gitmem semantic s
 
 import argparse
 import json
+import random
 import re
 import shutil
 import sqlite3
@@ -54,6 +55,7 @@ def main() -> int:
     parser.add_argument("--locomo", type=Path, help="locomo10.zip: adds its other conversations")
     parser.add_argument("--tuning", action="store_true", help="only the tuning conversations")
     parser.add_argument("--words", action="store_true", help="leave out the rows for meaning")
+    parser.add_argument("--shuffled", action="store_true", help="store entries in a random order")
     options = parser.parse_args()
     given = [read(path) for path in sorted(options.data.glob("conversation-*.json"))]
     if not given:
@@ -77,7 +79,8 @@ def main() -> int:
     for split, conversations in splits.items():
         scores: dict[str, list[Score]] = {}
         for each in conversations:
-            measured[each.name] = measured.get(each.name) or measure(each, usable)
+            if each.name not in measured:
+                measured[each.name] = measure(each, usable, options.shuffled)
             for method, its in measured[each.name].items():
                 scores.setdefault(method, []).extend(its)
         if scores:
@@ -85,9 +88,10 @@ def main() -> int:
             print(f"\n{split} ({names}): {len(scores[BASELINE])} questions\n")
             short = report(scores)
             missed += [f"{method} ({split})" for method in short if split != "tuning"]
-    if missed:
+    if missed and not options.shuffled:
         print(f"\nUnder target: {'; '.join(missed)}", file=sys.stderr)
-    return 1 if missed else 0
+        return 1
+    return 0
 
 
 def read(path: Path) -> Conversation:
@@ -122,12 +126,17 @@ def _turns(source: object) -> set[str]:
     return set(re.findall(r"D\d+:\d+", str(source)))
 
 
-def measure(conversation: Conversation, models: Path | None) -> dict[str, list[Score]]:
+def measure(
+    conversation: Conversation, models: Path | None, shuffled: bool
+) -> dict[str, list[Score]]:
+    entries = conversation.entries
+    if shuffled:
+        entries = random.Random(0).sample(entries, len(entries))
     scores = {
-        "FTS5": score(conversation, fts5(conversation.entries, "unicode61")),
-        BASELINE: score(conversation, fts5(conversation.entries, "porter")),
+        "FTS5": score(conversation, fts5(entries, "unicode61")),
+        BASELINE: score(conversation, fts5(entries, "porter")),
     }
-    with stored(conversation.entries, models) as opened:
+    with stored(entries, models) as opened:
         for method, mode in MODES.items():
             if models or mode == "off":
                 opened().set_setting("search.semantic", mode)

@@ -61,6 +61,12 @@ def fold(word: str) -> str:
     return plain.translate(_PLAIN_LETTERS)[:_LONGEST_TERM]
 
 
+def is_latin(text: str) -> bool:
+    """Whether most of its letters are of the Latin alphabet."""
+    letters = [c for c in text if c.isalpha()]
+    return 2 * sum(c < "\u0250" for c in letters) > len(letters)
+
+
 def _stretches(text: str) -> Iterator[tuple[int, int, bool]]:
     """Cut text where it passes between scripts with and without spaces."""
     at = 0

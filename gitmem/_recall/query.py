@@ -15,6 +15,9 @@ from gitmem._recall.vocabulary import STOP_WORDS, stem
 _KIND_WEIGHTS = {WORD: 1.0, PIECE: 0.6, JOINED: 0.8, EXACT: 0.6, PAIR: 1.0, LETTER: 0.5}
 _IN_HEADING = 0.5
 _SIMILAR = 0.6
+_CODE = 1.25
+"""In `HTTP 429` and `port 5433`, the number says more than the word, however rare that is."""
+_SHORTEST_CODE = 3
 _MOST_SIMILAR_TERMS = 6
 _MOST_RESPELLED_WORDS = 8
 _SHORTEST_PREFIX = 4
@@ -29,6 +32,7 @@ class Question:
 
     def __init__(self, text: str, corpus: Corpus) -> None:
         self.text = text
+        self.is_sentence = len(text.split()) > _MOST_TERMS
         self._corpus = corpus
         self._respellings_left = _MOST_RESPELLED_WORDS
         self.groups: dict[str, dict[str, float]] = {}
@@ -51,12 +55,11 @@ class Question:
 
         It cannot for a phrase or another script, and it blurs `E501` into `E502`.
         """
-        letters = [c for c in self.text if c.isalpha()]
-        if self.phrases or 2 * sum(c < "\u0250" for c in letters) <= len(letters):
+        if self.phrases or not analysis.is_latin(self.text):
             return False
         words = [word.strip("?!,.;'\"") for word in self.text.split()]
         plain = [w for w in words if w.isalpha() and (w.islower() or w.istitle() or not found)]
-        return len(words) > _MOST_TERMS or len(plain) >= (len(words) if found else 1)
+        return self.is_sentence or len(plain) >= (len(words) if found else 1)
 
     def _group(self, term: str, kind: str, word: str) -> dict[str, float]:
         frequency = self._corpus.frequency
@@ -66,10 +69,13 @@ class Question:
             counts.update(self._existing(self._longer_and_shorter(term, word)))
         if not counts and kind == WORD:
             counts.update(self._existing(self._respelled(word)))
+        weight = _KIND_WEIGHTS[kind]
+        if kind == WORD and len(term) >= _SHORTEST_CODE and not term.isalpha():
+            weight *= _CODE
         # A rare stand-in must not outweigh the word that was asked for.
         least = counts.get(term, 0)
         return {
-            each: _KIND_WEIGHTS[kind] * shares.get(each, _SIMILAR) * self._idf(max(count, least))
+            each: weight * shares.get(each, _SIMILAR) * self._idf(max(count, least))
             for each, count in counts.items()
         }
 

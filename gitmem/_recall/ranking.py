@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gitmem._recall.corpus import Corpus
 
 _SATURATION = 1.2
 _LENGTH_EFFECT = 0.4
@@ -13,6 +16,9 @@ _USUAL_LENGTH = 16
 _NEARNESS = 0.3
 _NEAR = 3
 _BORROWED = 0.4
+_PULL = 0.3
+_LENDERS = 10
+_NEIGHBOURS = 2
 _REACH = {"session": 0.9, "global": 0.98}
 """What a project has settled outranks a session's working notes, and a general rule."""
 
@@ -72,6 +78,31 @@ class Match:
 
 def in_order(matches: Iterable[Match]) -> list[Match]:
     return sorted(matches, key=lambda m: (-round(m.score, 6), m.entry["id"], m.document["key"]))
+
+
+def beside_the_best(ranked: list[Match], corpus: Corpus) -> dict[Match, list[tuple[int, Match]]]:
+    """Each match that was written next to some of the best, with those and their distances."""
+    by_key = {match.document["key"]: match for match in ranked}
+    found: dict[Match, list[tuple[int, Match]]] = {}
+    for match in ranked[:_LENDERS]:
+        for distance, key in corpus.neighbours(match.document, _NEIGHBOURS):
+            if (other := by_key.get(key)) and other.entry["section"] == match.entry["section"]:
+                found.setdefault(other, []).append((distance, match))
+    return found
+
+
+def drawn_together(ranked: list[Match], corpus: Corpus) -> list[Match]:
+    """Lift each match part of the way to a better one beside it, which it can never pass.
+
+    Notes on one matter are written one after another, and a question often needs several.
+    """
+    gaps = {
+        match: max((other.score - match.score) / distance**0.5 for distance, other in neighbours)
+        for match, neighbours in beside_the_best(ranked, corpus).items()
+    }
+    for match, gap in gaps.items():
+        match.score += _PULL * max(gap, 0.0)
+    return in_order(ranked)
 
 
 def _nearness(matched: list[tuple[float, set[int]]]) -> float:

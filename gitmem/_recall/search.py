@@ -9,7 +9,7 @@ from itertools import islice
 from gitmem._recall import index
 from gitmem._recall.corpus import Corpus
 from gitmem._recall.query import Question
-from gitmem._recall.ranking import Match, in_order
+from gitmem._recall.ranking import Match, beside_the_best, drawn_together, in_order
 from gitmem._recall.snippets import snippet
 from gitmem._store.home import Home
 from gitmem._store.scope import Scope
@@ -21,8 +21,6 @@ Fusion = Callable[[Corpus, Question, str | None, list[Match]], list[Match]]
 
 QUERY_BYTES = 4096
 _FEWEST_CANDIDATES = 80
-_LENDERS = 10
-_NEIGHBOURS = 2
 
 
 class Search:
@@ -67,6 +65,8 @@ class Search:
         ranked = self._ranked(corpus, question)
         if fusion and question.is_prose(found=bool(ranked)):
             ranked = fusion(corpus, question, self._type, ranked)
+        elif question.is_sentence:
+            ranked = drawn_together(ranked, corpus)
         weights = {term: w for group in question.groups.values() for term, w in group.items()}
         return [
             self._hit(corpus, match, weights)
@@ -84,13 +84,7 @@ class Search:
         ranked = in_order(Match(document, groups) for document in found)
         if len(groups) == 1:
             return ranked
-        by_key = {match.document["key"]: match for match in ranked}
-        lenders: dict[Match, list[tuple[int, Match]]] = {}
-        for match in ranked[:_LENDERS]:
-            for distance, key in corpus.neighbours(match.document, _NEIGHBOURS):
-                if (other := by_key.get(key)) and other.entry["section"] == match.entry["section"]:
-                    lenders.setdefault(other, []).append((distance, match))
-        for match, neighbours in lenders.items():
+        for match, neighbours in beside_the_best(ranked, corpus).items():
             match.borrow(neighbours)
         return in_order(ranked)
 

@@ -1,3 +1,7 @@
+import shutil
+import sys
+from pathlib import Path
+
 import pytest
 
 from gitmem._recall.search import Search
@@ -40,3 +44,21 @@ class Notes:
 @pytest.fixture
 def notes(tmp_path):
     return Notes(Home(tmp_path / "store"))
+
+
+@pytest.fixture
+def coding(machine):
+    """A project whose memory is the model-labelled notes in coding/."""
+    memory = machine.memory()
+    shutil.copy(Path(__file__).with_name("coding") / "MEMORY.md", memory.path())
+    return memory
+
+
+@pytest.fixture
+def models(machine):
+    """Gives the machine the real models, as `gitmem semantic setup` would."""
+    source = Path(sys.prefix, "semantic", "models")
+    if not source.is_dir():
+        pytest.skip("the models are not downloaded: python3 dev.py models")
+    machine.memory().path()
+    return shutil.copytree(source, machine.store / "models")

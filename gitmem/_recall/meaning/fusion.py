@@ -7,20 +7,22 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gitmem._recall.analysis import is_latin
 from gitmem._recall.corpus import Corpus
 from gitmem._recall.meaning import models, vectors
 from gitmem._recall.query import Question
-from gitmem._recall.ranking import Match, in_order, standing
+from gitmem._recall.ranking import Match, drawn_together, in_order, standing
 from gitmem._store.home import Home
 from gitmem._store.scope import Scope
 
 _WORDS, _MEANING = 0.3, 0.7
-_LEAST_COSINE = 0.25
+_LEAST_COSINE = 0.2
 """An entry that shares no word with the query must be this near to count at all."""
+_GOOD_COSINE = 0.5
 _NEAREST = 40
 _FEW_ENTRIES = 20
 _RERANKED = 12
-_LOWEST_RELEVANCE, _RELEVANCE_WEIGHT = -5.0, 1 / 8
+_LOWEST_RELEVANCE, _RELEVANCE_WEIGHT = -5.0, 0.25
 _EMBEDDING_SECONDS = 2.0
 
 
@@ -49,19 +51,25 @@ def fused(
     matches = {match.document["key"]: Match(match.document, {}) for match in by_words}
     near = (keys[at] for at in np.argsort(-nearness, kind="stable") if cosines[at] >= _LEAST_COSINE)
     for document in corpus.first_of(near, type, _NEAREST):
-        matches.setdefault(document["key"], Match(document, {}))
+        if is_latin(document["entry"]["text"]):
+            matches.setdefault(document["key"], Match(document, {}))
     meant = dict(zip(keys, nearness.tolist(), strict=True))
     worded = {match.document["key"]: match.score / by_words[0].score for match in by_words}
     for key, match in matches.items():
-        meaning = _MEANING * max(meant.get(key, 0.0), 0.0) * standing(match.entry)
-        match.score = meaning + _WORDS * worded.get(key, 0.0)
+        words = worded.get(key, 0.0)
+        # What the model cannot read, or has not yet, is taken to mean what its words say.
+        is_read = key in meant and is_latin(match.entry["text"])
+        meaning = max(meant[key], 0.0) * standing(match.entry) if is_read else _GOOD_COSINE * words
+        match.score = _MEANING * meaning + _WORDS * words
 
-    ranked = in_order(matches.values())
-    if rerank and len(ranked) > 1:
-        for match in ranked[:_RERANKED]:
-            relevance = models.relevance(home, question.text, match.entry["text"])
-            match.score += _RELEVANCE_WEIGHT * max(relevance - _LOWEST_RELEVANCE, 0.0)
-    return in_order(ranked)
+    ranked = drawn_together(in_order(matches.values()), corpus)
+    if not rerank or len(ranked) < 2:
+        return ranked
+    for match in ranked[:_RERANKED]:
+        text = ": ".join([*match.entry["section"][-1:], match.entry["text"]])
+        relevance = models.relevance(home, question.text, text)
+        match.score += _RELEVANCE_WEIGHT * max(relevance - _LOWEST_RELEVANCE, 0.0)
+    return drawn_together(in_order(ranked), corpus)
 
 
 def _compared(entries: models.Vectors, query: models.Vectors) -> tuple[models.Vectors, ...]:
