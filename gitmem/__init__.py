@@ -1,6 +1,7 @@
 """Long-term memory for coding agents that a person can review, undo and carry between machines.
 
-The names here, and those in `gitmem.records` and `gitmem.errors`, are the whole public API.
+The names here, and those in `gitmem.records`, `gitmem.errors` and `gitmem.memory_tool`, are the
+whole public API.
 """
 
 from __future__ import annotations

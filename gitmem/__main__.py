@@ -8,6 +8,11 @@ import sys
 def main() -> None:
     # Most of a command's life is imports, which leave the cycle collector nothing to find.
     gc.set_threshold(200_000)
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+        # Even a wrong call must exit 0 and soon, so it meets no parser.
+        from gitmem import _hooks
+
+        _hooks.run(sys.argv[2:])
     try:
         from gitmem._cli.main import run
 

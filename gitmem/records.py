@@ -308,6 +308,48 @@ class Semantic:
     entries: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class Injection:
+    """The text that an agent is given, and how many entries are in it and were left out."""
+
+    text: str
+    included: int = 0
+    left_out: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    """What the `user` or the `assistant` said in a past conversation, or a `command` it ran."""
+
+    session: str
+    role: str
+    time: str | None
+    text: str
+    score: float = 0.0
+    before: tuple[Message, ...] = ()
+    after: tuple[Message, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Installation:
+    """The files of a client that were changed, or in a dry run would be."""
+
+    client: str
+    files: tuple[str, ...]
+    diff: str
+    dry_run: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """One finding of `doctor`: `ok`, `warning`, `problem` or `fixed`."""
+
+    name: str
+    status: str
+    detail: str
+    hint: str | None = None
+
+
 def to_json(value: Any) -> Any:
     """Turn records, and containers of them, into what `json.dumps` takes."""
     if is_dataclass(value):

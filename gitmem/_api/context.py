@@ -42,6 +42,8 @@ class Context:
         self.conversation = conversation
         self.warn = warn
         self.progress = progress
+        self.patience = 120.0
+        """Seconds to wait for a scope's lock."""
         self._wanted = os.fspath(project) if project else None
         self._fixed: Scope | None = None
         if scope.startswith("project:"):
@@ -94,6 +96,8 @@ class Context:
     def name_of(self, scope: Scope) -> str:
         if scope.kind == "project":
             return f"project {self._identity(scope).name}"
+        if scope.kind == "cc":
+            return "Claude Code's memory"
         return "global memory" if scope.kind == "global" else f"session {scope.id}"
 
     def _identity(self, scope: Scope) -> projects.Identity:
@@ -126,10 +130,10 @@ class Context:
 
         return scrub(text, personal)
 
-    def capture(self, scope: Scope) -> None:
+    def capture(self, scope: Scope, *, as_agent: bool = False) -> None:
         """Commit hand edits. With none, this loads neither git nor the parser."""
         if scope.exists() and not Worktree(scope).is_clean():
-            with self._transaction(scope):
+            with self._transaction(scope, as_agent):
                 pass
 
     @contextmanager
@@ -156,10 +160,14 @@ class Context:
             yield work
 
     @contextmanager
-    def _transaction(self, scope: Scope) -> Iterator[Transaction]:
+    def _transaction(self, scope: Scope, as_agent: bool = False) -> Iterator[Transaction]:
         from gitmem._store.repository import explained
-        from gitmem._store.transaction import transaction
+        from gitmem._store.transaction import AGENT_EDIT, HAND_EDIT, transaction
 
+        if scope.kind == "cc":
+            raise InvalidInput(
+                "Claude Code's own memory is only read", "`gitmem adopt` puts it under gitmem"
+            )
         trailers = {"Agent": self.agent, "Session": self.conversation}
         with explained(scope.name):
             if scope.kind == "project":
@@ -169,5 +177,6 @@ class Context:
             elif scope.kind == "session":
                 projects.remember(self.home, self.project)
                 projects.attach(self.home, scope.id, self.project.id)
-        with transaction(scope, trailers) as work:
+        edits = AGENT_EDIT if as_agent else HAND_EDIT
+        with transaction(scope, trailers, timeout=self.patience, edits=edits) as work:
             yield work

@@ -45,7 +45,16 @@ class Files(Base):
         return saving.save_file(self._context, file, data, base)
 
     def import_notes(self, path: Path, *, dry_run: bool = False) -> Outcome:
-        """Take in a markdown file or a folder of them. Doing it again adds no duplicates."""
+        """Take in a markdown file or a folder of them. Doing it again adds no duplicates.
+
+        Each project and session in a Cast memory folder goes to its own scope.
+        """
+        import os
+
+        from gitmem._api import cast
         from gitmem._api.importing import import_notes
 
+        with self._context.explained():
+            if folder := cast.find(os.path.realpath(os.path.expanduser(path))):
+                return cast.import_folder(self._context, folder, dry_run)
         return import_notes(self._context, path, dry_run)

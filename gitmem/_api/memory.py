@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 
+from gitmem._api.agents.serving import Agents
 from gitmem._api.context import Context, Listener, Path
 from gitmem._api.entries import Entries
 from gitmem._api.files import Files
@@ -20,6 +21,7 @@ class Memory(
     Reviewing,
     Syncing,
     Writers,
+    Agents,
     Housekeeping,
 ):
     """One scope of a store. Making one creates no memory; the first write does.

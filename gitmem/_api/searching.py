@@ -43,6 +43,10 @@ def search(
         for each in (*lasting, *sessions[-_WATCHED_SESSIONS:]):
             _capture(context, each)
     scopes = [*lasting, *sessions]
+    if scope == "cc" or (scope == "all" and settings["search.claude_code"] and not scope_id):
+        from gitmem._api.agents import claude_memory
+
+        scopes += claude_memory.searched(context, scope_id, beside_project=scope == "all")
     if removed or at is not None:
         from gitmem._api import past
 
@@ -55,7 +59,10 @@ def search(
         from gitmem._api import semantic
 
         fusion = semantic.fusion(context, rerank=settings["search.semantic"] == "rerank")
-    return marked(context, wanted.of_scopes(scopes, fusion))
+    hits = wanted.of_scopes(scopes, fusion)
+    if any(each.kind == "cc" for each in scopes):
+        hits = list(map(claude_memory.at_source, hits))
+    return marked(context, hits)
 
 
 def _choose(context: Context, kind: str | None, id: str | None) -> tuple[list[Scope], list[Scope]]:
@@ -64,7 +71,6 @@ def _choose(context: Context, kind: str | None, id: str | None) -> tuple[list[Sc
     if kind is not None and kind not in _SCOPES:
         raise InvalidInput(f'"{kind}" is not a scope to search', f"use {', '.join(_SCOPES)}")
     if kind == "cc":
-        context.warn("this version of gitmem does not index Claude Code's own memory")
         return [], []
     if kind == "global":
         return [Scope(home, "global")], []

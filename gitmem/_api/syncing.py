@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gitmem._api.base import Base
+from gitmem._api.context import Context
 from gitmem._store import projects
 from gitmem.errors import GitmemError
 
@@ -52,26 +53,7 @@ class Syncing(Base):
 
         A scope that fails is reported in its result, and does not stop the others.
         """
-        from gitmem._sync.exchange import Request, sync
-
-        context = self._context
-        # A checkout whose origin has just changed is joined to its new id before anything moves.
-        with suppress(GitmemError):
-            self._project_id()
-        scope = context.scope if only else None
-        with context.explained():
-            results = sync(
-                Request(
-                    context.home, context.settings, scope, dry_run, context.progress, context.warn
-                )
-            )
-        # Memory that has just arrived for this checkout must follow it through a rename.
-        with suppress(GitmemError, OSError):
-            if context.project.is_new and f"project:{self._project_id()}" in (
-                result.scope for result in results if result.rev
-            ):
-                projects.remember(context.home, context.project)
-        return results
+        return sync(self._context, dry_run=dry_run, only=only)
 
     def projects(self) -> list[Project]:
         """The projects that have memory in this store, by name."""
@@ -94,3 +76,27 @@ class Syncing(Base):
 
     def _project_id(self) -> str:
         return projects.follow(self._context.home, self._context.project.id)
+
+
+def sync(context: Context, *, dry_run: bool = False, only: bool = False) -> list[SyncResult]:
+    from gitmem._sync import exchange
+
+    # A checkout whose origin has just changed is joined to its new id before anything moves.
+    with suppress(GitmemError):
+        projects.follow(context.home, context.project.id)
+    scope = context.scope if only else None
+    with context.explained():
+        results = exchange.sync(
+            exchange.Request(
+                context.home, context.settings, scope, dry_run, context.progress, context.warn
+            )
+        )
+    # Memory that has just arrived for this checkout must follow it through a rename.
+    with suppress(GitmemError, OSError):
+        if (
+            context.project.is_new
+            and f"project:{projects.follow(context.home, context.project.id)}"
+            in (result.scope for result in results if result.rev)
+        ):
+            projects.remember(context.home, context.project)
+    return results

@@ -6,7 +6,7 @@ from typing import Any
 
 from gitmem._api.base import Base
 from gitmem._store import settings
-from gitmem.records import Semantic, Upkeep
+from gitmem.records import Check, Semantic, Upkeep
 
 
 class Housekeeping(Base):
@@ -36,6 +36,12 @@ class Housekeeping(Base):
         from gitmem._api import semantic
 
         semantic.remove(self._context)
+
+    def doctor(self, *, fix: bool = False) -> list[Check]:
+        """Check the store and each connected agent. `fix` repairs what can be repaired."""
+        from gitmem._api.doctor import doctor
+
+        return doctor(self._context, fix)
 
     def gc(self, *, dry_run: bool = False) -> Upkeep:
         """Pack every scope, and delete the sessions idle for longer than `gc.session_days`."""

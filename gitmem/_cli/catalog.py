@@ -34,6 +34,15 @@ TOPICS = {
         "conflicts": "conflicts.conflicts",
         "resolve": "conflicts.resolve",
     },
+    "Agents": {
+        "install": "agents.install",
+        "uninstall": "agents.uninstall",
+        "context": "agents.context",
+        "history": "agents.history",
+        "adopt": "agents.adopt",
+        "hook": "agents.hook",
+        "mcp": "agents.mcp",
+    },
     "Writers": {
         "dream": "writers.dream",
         "checkpoint": "writers.checkpoint",
@@ -59,6 +68,7 @@ TOPICS = {
         "project link": "upkeep.project_link",
         "semantic setup": "semantic.setup",
         "semantic remove": "semantic.remove",
+        "doctor": "upkeep.doctor",
         "gc": "upkeep.gc",
         "demo": "demo.demo",
     },
@@ -90,7 +100,20 @@ GROUPS = {
     gitmem project list""",
 }
 
-STORE_WIDE = ("digest", "profile", "prompts", "runs", "config", "semantic", "gc", "demo")
+STORE_WIDE = (
+    "install",
+    "uninstall",
+    "hook",
+    "doctor",
+    "digest",
+    "profile",
+    "prompts",
+    "runs",
+    "config",
+    "semantic",
+    "gc",
+    "demo",
+)
 """Commands that no scope flag affects. They accept the flags, but their help omits them."""
 
 

@@ -26,7 +26,8 @@ def catch_up(home: Home, index: Index, heads: dict[Scope, str]) -> None:
             writer.add_document(documents.of_version())
         existing = {scope.name for scope in (*scopes(home), *heads)}
         for name in {state.partition(" ")[0] for state in states} - existing:
-            writer.delete_documents_by_term("owner", name)
+            if not Scope(home, name).exists():
+                writer.delete_documents_by_term("owner", name)
         for scope, head in heads.items():
             if documents.state(scope.name, head) not in states:
                 _update_scope(searcher, writer, scope, head)

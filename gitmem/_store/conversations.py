@@ -38,6 +38,27 @@ def changing(home: Home, session: str, timeout: float = 10) -> Iterator[Conversa
             disk.write_json(path(home, session), {**record, "seen": time.time()}, durable=False)
 
 
+def fired(record: Conversation) -> set[int]:
+    """The thresholds that have started a checkpoint."""
+    shares = record.get("fired")
+    return {each for each in shares if isinstance(each, int)} if isinstance(shares, list) else set()
+
+
+def current(home: Home, project: str) -> str | None:
+    """The session in which the person last spoke. A tool call does not always name its own."""
+    session = (disk.read(_current_path(home, project)) or b"").decode("ascii", "replace")
+    return session if is_id(session) else None
+
+
+def set_current(home: Home, project: str, session: str) -> None:
+    if is_id(project) and current(home, project) != session:
+        disk.write(_current_path(home, project), session.encode(), durable=False)
+
+
+def _current_path(home: Home, project: str) -> str:
+    return home.state("conversations", "current", project)
+
+
 def of_project(home: Home, project: str) -> list[Conversation]:
     """The most recently active last."""
     from gitmem._store.registry import Registry

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gitmem.records import Project
 
 __all__ = [
-    "Identity", "attach", "describe", "detach", "follow", "identify", "known", "label",
+    "Identity", "attach", "cast_id", "describe", "detach", "follow", "identify", "known", "label",
     "project_of", "redirect", "redirects", "remember", "sessions_of",
 ]  # fmt: skip
 
@@ -210,6 +210,12 @@ def _of_folder(home: Home, registry: Registry, folder: str) -> Identity:
         own = _path_id(home, registry, checkout.root)
     id = registry.follow(own)
     earlier = [row["id"], *row.get("earlier", ())] if row else []
+    # Memory that was imported from Cast before gitmem had seen this folder waits under this id.
+    if (
+        not row
+        and (waiting := cast_id(checkout.root)) in registry.projects.keys() - registry.redirects
+    ):
+        earlier.append(waiting)
     absorbs = tuple(sorted({registry.follow(each) for each in earlier} - {id}))
 
     name = os.path.basename(checkout.origin or checkout.root).removesuffix(".git")
@@ -284,6 +290,11 @@ def _path_id(home: Home, registry: Registry, root: str) -> str:
     while (id := _hash("path", salt, os.path.normcase(root), str(occupant))) in taken:
         occupant += 1
     return id
+
+
+def cast_id(folder: str) -> str:
+    """The name that Cast gives to a project's folder."""
+    return _hash(folder)
 
 
 def _hash(*parts: str) -> str:

@@ -28,6 +28,8 @@ class Scope:
         self.kind, _, self.id = name.partition(":")
         if name == "global":
             self.folder = "global"
+        elif self.kind == "cc" and re.fullmatch(r"[\w-][\w.-]{0,219}", self.id):
+            self.folder = f"cc/{self.id}"
         elif self.kind not in _FOLDERS:
             raise InvalidInput(
                 f'"{name}" is not a scope', "use global, project:<id> or session:<id>"
@@ -39,7 +41,8 @@ class Scope:
             )
         else:
             self.folder = f"{_FOLDERS[self.kind]}/{self.id}"
-        self.path = home.memory(*self.folder.split("/"))
+        # Claude Code's own memory is searched through a copy, which is no memory of gitmem's.
+        self.path = (home.cache if self.kind == "cc" else home.memory)(*self.folder.split("/"))
         self.git_dir = os.path.join(self.path, ".git")
 
     def __repr__(self) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pygit2
 
-from gitmem._entries import limits
+from gitmem._entries import comments, limits
 from gitmem._entries.diff import Delta
 from gitmem._store import capture, disk, message, packing, paths, swap
 from gitmem._store.history import History
@@ -25,6 +25,7 @@ from gitmem.errors import InvalidInput, StoreError
 from gitmem.records import Outcome
 
 HAND_EDIT = Note("manual", trailers={"Via": "hand edit"})
+AGENT_EDIT = Note("agent", trailers={"Via": "hand edit"})
 
 
 class Committed(NamedTuple):
@@ -37,9 +38,16 @@ class Committed(NamedTuple):
 
 @contextmanager
 def transaction(
-    scope: Scope, trailers: Mapping[str, str | None] = {}, *, timeout: float = 120.0
+    scope: Scope,
+    trailers: Mapping[str, str | None] = {},
+    *,
+    timeout: float = 120.0,
+    edits: Note = HAND_EDIT,
 ) -> Iterator[Transaction]:
-    """Lock a scope, creating it if need be. `trailers` go on every commit made meanwhile."""
+    """Lock a scope, creating it if need be. `trailers` go on every commit made meanwhile.
+
+    `edits` says who changed the files, if they were changed.
+    """
     with explained(scope.name), disk.private():
         scope.home.create()
         with scope.home.lock(scope.name, timeout):
@@ -51,19 +59,22 @@ def transaction(
                     f"plain git is at work in {scope.path}: {busy}",
                     "finish or abort that there, and run `git switch main`",
                 )
-            work = Transaction(repository, trailers)
+            work = Transaction(repository, trailers, edits)
             yield work
             work.catch_up()
             packing.pack_if_due(repository)
 
 
 class Transaction:
-    def __init__(self, repository: Repository, trailers: Mapping[str, str | None]) -> None:
+    def __init__(
+        self, repository: Repository, trailers: Mapping[str, str | None], edits: Note
+    ) -> None:
         self.repository = repository
         self.scope = repository.scope
         self.head = repository.snapshot(self.scope.head())
         self.worktree = Worktree(self.scope)
         self._trailers = trailers
+        self._edits = edits
         self._seen: Mapping[str, str] = {}
         if self.worktree.pending:
             repository.write_index(self.head.files)
@@ -100,7 +111,7 @@ class Transaction:
             result = (
                 saved if given.files == result.files else Merge(given, result, saved).run().snapshot
             )
-        committed = self._commit(result, HAND_EDIT) if result.files != self.head.files else None
+        committed = self._commit(result, self._edits) if result.files != self.head.files else None
         if not committed and self.head.commit and self._files_lag():
             self.advance(self.head.commit)
         elif not committed and was != (tree.head, tree.signatures, tree.skipped):
@@ -138,6 +149,8 @@ class Transaction:
             delta._replace(reason=delta.reason or note.reason)
             for delta in self.head.diff(new, note.operations)
         ]
+        if note.kind == "agent" and note is not self._edits:
+            _spare_pins(deltas)
         parents = [parent for parent in (self.head.commit, other) if parent]
         recorded = _made_by_merge(deltas, self.repository.snapshot(other)) if other else deltas
         history = self.history
@@ -188,6 +201,15 @@ def _check(new: Snapshot, changed: Sequence[str]) -> None:
             )
         if len(new.unwritten.get(new.files[path], b"")) > limits.FILE_BYTES:
             raise InvalidInput(f"{path} would pass the limit of 16 MB a file", "use another topic")
+
+
+def _spare_pins(deltas: Sequence[Delta]) -> None:
+    for node in (node for delta in deltas for node in (delta.before, *delta.sources) if node):
+        if comments.flag(node.block.meta, "pin"):
+            raise InvalidInput(
+                f"entry {node.id[:8]} is pinned, so an agent cannot change it",
+                f"ask the user, who can run `gitmem edit {node.id[:8]} --no-pin`",
+            )
 
 
 def _made_by_merge(deltas: Sequence[Delta], other: Snapshot) -> list[Delta]:

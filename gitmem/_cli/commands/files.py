@@ -57,17 +57,20 @@ def import_notes(
     """Take in a markdown file or a memory folder.
 
     The source is only read. Importing again adds no duplicates, and does not bring back an
-    entry that was removed since.
+    entry that was removed since. A Cast memory folder is split into its scopes.
 
-        gitmem import NOTES.md
+        gitmem import CLAUDE.md
+        gitmem import ~/.cast/memory
         gitmem import ~/notes/api --dry-run
     """
     result = call.memory.import_notes(source, dry_run=dry_run)
+    elsewhere = any(c.after and c.after.scope != call.memory.scope for c in result.changes)
+    where = "" if elsewhere else f" into {call.memory.name}"
     lines = outcome(
         result,
         call.command,
-        done=f"Imported into {call.memory.name}",
-        would=f"Would import into {call.memory.name}" if dry_run else None,
+        done=f"Imported{where}",
+        would=f"Would import{where}" if dry_run else None,
         nothing="Nothing new to import.",
         brief=True,
     )

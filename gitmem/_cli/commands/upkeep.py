@@ -8,6 +8,8 @@ from gitmem._cli.params import DryRun, Param
 from gitmem._cli.text import Line, count, table
 from gitmem._cli.views.outcomes import outcome
 
+_COLOURS = {"ok": "green", "fixed": "green", "warning": "yellow", "problem": "red"}
+
 
 def project_list(call: Call) -> None:
     """List the projects that have memory here.
@@ -42,6 +44,28 @@ def project_link(
     result = call.memory.link(id)
     done = f"Linked to {id}"
     call.answer(result, outcome(result, call.command, done=done, nothing=f"{done}.", brief=True))
+
+
+def doctor(
+    call: Call,
+    fix: Annotated[bool, Param("--fix", "Repair what can be; nothing is deleted.")] = False,
+) -> int:
+    """Check the store, and the whole chain to each agent.
+
+    It exits 1 if a problem remains. Warnings do not count.
+
+        gitmem doctor
+        gitmem doctor --fix
+    """
+    checks = call.memory.doctor(fix=fix)
+    rows = []
+    for check in checks:
+        rows.append(
+            [(_COLOURS[check.status], check.status), ("bold", check.name), ("", check.detail)]
+        )
+        rows += [[("", ""), ("", ""), ("dim", check.hint)]] if check.hint else []
+    call.answer(checks, table(rows))
+    return int(any(check.status == "problem" for check in checks))
 
 
 def gc(call: Call, dry_run: DryRun = False) -> None:

@@ -24,7 +24,7 @@ def outcome(
     if happened:
         counts = f": {tally(result.changes)}." if result.changes else "."
         yield Line(would or done, counts, hang=2)
-        if result.rev and (brief or len(result.changes) > _MOST_TO_LIST):
+        if (result.rev or not would) and (brief or len(result.changes) > _MOST_TO_LIST):
             yield from by_file(result.changes, "  ")
         elif result.changes:
             yield Line()

@@ -1,0 +1,1 @@
+"""Serving agents: injection, the rules of hooks, background chores and past conversations."""

@@ -1,0 +1,99 @@
+"""Session history: which conversations are a project's, searching them, and their digests."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from gitmem._agents import discovery
+from gitmem._api.context import Context
+from gitmem._recall import messages
+from gitmem._recall.search import QUERY_BYTES
+from gitmem._store import checkout, conversations, projects
+from gitmem._store.registry import Registry
+from gitmem._transcripts.excerpt import clip
+from gitmem.errors import InvalidInput
+from gitmem.records import Message
+
+_MOST_AROUND = 20
+_DIGESTED_REQUESTS = 8
+
+
+def history(context: Context, query: str, limit: int, around: int) -> list[Message]:
+    if len(query.encode("utf-8", "replace")) > QUERY_BYTES:
+        raise InvalidInput("the query is longer than the limit of 4 KB", "search for a few words")
+    if limit < 0 or not 0 <= around <= _MOST_AROUND:
+        raise InvalidInput(
+            "a count is out of range", f"ask for 1 hit or more, and 0 to {_MOST_AROUND} neighbours"
+        )
+    scope, home = context.scope, context.home
+    if scope.kind == "global":
+        raise InvalidInput("conversations belong to projects", "run this in a project")
+    session = scope.id if scope.kind == "session" else None
+    project = _project_of(context, session) if session else scope.id
+    found = []
+    with context.explained():
+        home.create()
+        for id in Registry(home).aliases(project):
+            if id == project or os.path.exists(messages.path(home, id)):
+                with messages.opened(home, id) as past:
+                    if id == project:
+                        _catch_up(context, project, past)
+                    found += past.search(query, session, limit, around)
+    # A project that changed its id may have read one transcript under both.
+    distinct = {(each.session, each.time, each.text): each for each in found}
+    return sorted(distinct.values(), key=lambda each: -each.score)[:limit]
+
+
+def _project_of(context: Context, session: str) -> str:
+    home = context.home
+    known = conversations.read(home, session).get("project") or projects.project_of(home, session)
+    return projects.follow(home, str(known or context.project.id))
+
+
+def _catch_up(context: Context, project: str, past: messages.Messages) -> None:
+    known = conversations.of_project(context.home, project)
+    files = {each["session"]: conversations.transcript(each) for each in known}
+    for session, file in {**dict(_unregistered(context, project, past)), **files}.items():
+        if file:
+            context.progress(f"Reading session {session}")
+            with suppress(FileNotFoundError, PermissionError):
+                past.read(session, file, context.scrub)
+
+
+def _unregistered(
+    context: Context, project: str, past: messages.Messages
+) -> Iterator[tuple[str, str]]:
+    """Conversations that no hook saw, such as those from before gitmem was installed."""
+    roots = set(projects.describe(context.home, project).paths)
+    if context.project.root and projects.follow(context.home, context.project.id) == project:
+        roots.add(context.project.root)
+    earlier = past.mark("found")
+    seen = dict(earlier) if isinstance(earlier, dict) else {}
+    for file in discovery.transcripts(roots):
+        if file not in seen and (origin := discovery.origin(file)):
+            session, folder = origin
+            seen[file] = session if checkout.find(folder).root in roots else None
+        if seen.get(file):
+            yield seen[file], file
+    if seen != earlier:
+        past.set_mark("found", seen)
+
+
+def digest(context: Context, session: str) -> None:
+    """Keep a session's messages before its client deletes them, and sum up what was asked."""
+    from gitmem._api import running
+
+    transcript = conversations.transcript(conversations.read(context.home, session))
+    if not transcript:
+        return
+    with messages.opened(context.home, _project_of(context, session)) as past:
+        past.read(session, transcript, context.scrub)
+        asked = [each.text for each in past.of_session(session, "user")]
+        if not asked or past.mark(f"digested {session}") == len(asked):
+            return
+        past.set_mark(f"digested {session}", len(asked))
+    chosen = [asked[0], *asked[1:][1 - _DIGESTED_REQUESTS :]]
+    text = " / ".join(clip(" ".join(each.split()), 200) for each in chosen)
+    running.add_digest(context, f"In {context.name}, the user asked: {text}", session)

@@ -1,0 +1,144 @@
+"""Commands that connect agents, and show what they are given."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from gitmem._cli import terminal
+from gitmem._cli.call import Call
+from gitmem._cli.params import DryRun, Param
+from gitmem._cli.text import Line, split_lines
+from gitmem._cli.views.messages import messages
+from gitmem._cli.views.outcomes import outcome
+from gitmem.records import Installation
+
+Client = Annotated[Literal["claude-code", "codex"], Param("CLIENT", "claude-code or codex.")]
+ClientName = Annotated[str, Param("--client NAME", "The agent's name in history.")]
+
+
+def install(
+    call: Call,
+    client: Client,
+    trust: Annotated[
+        bool, Param("--trust/--no-trust", "Let the client run gitmem without asking each time.")
+    ] = True,
+    dry_run: DryRun = False,
+) -> None:
+    """Connect an agent: register the hooks and the MCP server.
+
+    The client's other settings are kept, and running it again does no harm.
+
+        gitmem install claude-code
+        gitmem install codex --dry-run
+    """
+    done = call.memory.install(client, trust=trust, dry_run=dry_run)
+    trusted = ", and allowed them to run without asking" if trust else ""
+    lines = list(_report(done, f"Registered gitmem's hooks and tools with {client}{trusted}."))
+    if done.files and not dry_run:
+        lines.append(Line("New sessions have memory. `gitmem doctor` checks the whole chain."))
+    call.answer(done, lines or [Line(f"{client} is already connected.")])
+
+
+def uninstall(call: Call, client: Client, dry_run: DryRun = False) -> None:
+    """Disconnect an agent. Memory stays.
+
+    gitmem uninstall codex
+    """
+    done = call.memory.uninstall(client, dry_run=dry_run)
+    lines = list(_report(done, f"Removed gitmem from {client}. Memory stays where it is."))
+    call.answer(done, lines or [Line(f"{client} is not connected.")])
+
+
+def _report(done: Installation, summary: str) -> Iterator[Line]:
+    if done.files and done.dry_run:
+        for row in split_lines(done.diff):
+            yield Line(({"+": "green", "-": "red"}.get(row[:1], "dim"), row))
+        yield Line(("dim", "Nothing was changed."))
+    elif done.files:
+        yield Line(summary)
+        yield from (Line(("dim", "  changed "), file) for file in done.files)
+
+
+def context(
+    call: Call,
+    budget: Annotated[
+        int | None, Param("--budget TOKENS", "In place of prompt_budget and the clients' limit.")
+    ] = None,
+) -> None:
+    """Print the text that is injected into an agent.
+
+    With --session it also has that session's checkpoint, notes and task progress.
+
+        gitmem context
+        gitmem context --session 4c1f0b2e --budget 1000
+    """
+    given = call.memory.context(budget=budget)
+    lines = map(Line, split_lines(given.text) if given.text else ())
+    call.answer(given, lines, empty="Nothing is injected, because the setting enabled is false.")
+
+
+def history(
+    call: Call,
+    query: Annotated[list[str], Param("QUERY...", "Plain words; there is no syntax.")],
+    limit: Annotated[int, Param("-n --limit N", "At most N messages.", minimum=1)] = 10,
+    around: Annotated[int, Param("--around N", "Show N messages on each side.", minimum=0)] = 1,
+) -> None:
+    """Find what was said in this project's past conversations.
+
+    This is evidence and not memory: it is never committed or synced.
+
+        gitmem history why postgres 16
+        gitmem history retries --session 4c1f0b2e --around 3
+    """
+    found = call.memory.history(terminal.repair(" ".join(query)), limit=limit, around=around)
+    call.answer(found, messages(found), empty="No message matches.", page=True)
+
+
+def adopt(
+    call: Call,
+    undo: Annotated[bool, Param("--undo", "Give Claude Code a plain folder again.")] = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Version Claude Code's own memory of this project.
+
+    Its files move to claude-code/ in the project's scope, and a link takes their place. What
+    Claude Code then does to them can be diffed, rolled back and synced.
+
+        gitmem adopt
+    """
+    result = call.memory.adopt(undo=undo, dry_run=dry_run)
+    lines = outcome(
+        result,
+        call.command,
+        done="Adopted Claude Code's memory",
+        would="Would adopt Claude Code's memory" if dry_run else None,
+        nothing="Claude Code has no new memory here; its folder would become a link.",
+        brief=True,
+    )
+    call.answer(result, lines, page=dry_run)
+
+
+def hook(
+    call: Call,
+    event: Annotated[str, Param("EVENT", "The client's own name for it, such as SessionStart.")],
+    client: ClientName = "agent",
+    home: Annotated[str | None, Param("--home PATH", "The store, in place of GITMEM_HOME.")] = None,
+) -> None:
+    """Answer an agent's hook. It reads JSON on stdin, and always exits 0.
+
+    `gitmem install` registers it; there is no need to run it yourself.
+
+        echo '{"session_id": "s1"}' | gitmem hook SessionStart
+    """
+    from gitmem import _hooks
+
+    _hooks.run([event, "--client", client, *(("--home", home) if home else ())])
+
+
+def mcp(call: Call, client: ClientName = "agent") -> None:
+    """Serve the memory tools to an MCP client, on stdio.
+
+    gitmem mcp --project ~/code/api
+    """
+    from gitmem import _mcp
+
+    _mcp.serve(client, call.project)

@@ -1,0 +1,121 @@
+"""The door for agent hooks: `gitmem hook EVENT`, with the client's JSON on stdin.
+
+Whatever happens, it ends soon and with the code 0. Any other code, or a hang, would stop the
+person's own work. What went wrong is kept for `gitmem doctor`.
+"""
+
+from __future__ import annotations
+
+import _thread
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+from gitmem._api.agents.events import Event
+from gitmem.errors import GitmemError
+
+_DEADLINE_SECONDS = 5.0
+_LARGEST_INPUT = 16 << 20
+_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop", "SessionEnd")
+_UPDATE = "if this recurs, run `gitmem install` again, or update gitmem"
+
+
+def run(argv: list[str]) -> None:
+    """Answer one event, and end the process."""
+    # gitmem's own calls to a model must not be observed, or each would start another.
+    if os.environ.get("GITMEM_WRITER"):
+        os._exit(0)
+    call = _Call(argv)
+    _thread.start_new_thread(call.watch, ())
+    try:
+        call.handle()
+    except BaseException as error:
+        call.fail(error)
+    finally:
+        call.finish()
+
+
+class _Call:
+    def __init__(self, argv: list[str]) -> None:
+        self._name = argv[0] if argv else ""
+        self._flags = dict(pairwise(argv[1:]))
+        self._event: Event | None = None
+        self._warnings: list[str] = []
+        self._finishing = _thread.allocate_lock()
+
+    def handle(self) -> None:
+        home, client = self._flags.get("--home"), self._flags.get("--client", "agent")
+        # A fault in the input itself needs an event to be recorded under.
+        self._event = Event(home, self._name, client, {})
+        if self._name not in _EVENTS:
+            raise GitmemError(
+                f'a hook was called for the unknown event "{self._name:.40}"', _UPDATE
+            )
+        try:
+            self._event = Event(home, self._name, client, _input())
+        except GitmemError as error:
+            self._event.fault(error)
+        self._event.handle()
+
+    def fail(self, error: BaseException) -> None:
+        with suppress(Exception):
+            cause = self._event.fault(error) if self._event else error
+            self._warnings.append(f"memory was not loaded: {cause}; run `gitmem doctor`")
+
+    def watch(self) -> None:
+        time.sleep(_DEADLINE_SECONDS)
+        # Recording the fault may hang on whatever the hook itself hangs on.
+        _thread.start_new_thread(self._quit_soon, ())
+        slow = f"the hook gave up after {_DEADLINE_SECONDS:g} seconds"
+        self.fail(GitmemError(slow, "its input never ended, or the store is very large or slow"))
+        self.finish()
+
+    def _quit_soon(self) -> None:
+        time.sleep(0.5)
+        os._exit(0)
+
+    def finish(self) -> None:
+        with self._finishing:
+            try:
+                if answer := self._answer():
+                    text = json.dumps(answer, ensure_ascii=False) + "\n"
+                    sys.stdout.buffer.write(text.encode("utf-8", "replace"))
+                    sys.stdout.flush()
+            finally:
+                os._exit(0)
+
+    def _answer(self) -> dict[str, Any]:
+        answer: dict[str, Any] = {}
+        if self._event and self._event.told:
+            told = {"hookEventName": self._name, "additionalContext": self._event.told}
+            answer["hookSpecificOutput"] = told
+        warnings = [*self._warnings, *(self._event.warnings if self._event else ())]
+        # Once a session is often enough to be told.
+        if warnings and self._name == "SessionStart":
+            more = f" (and {len(warnings) - 1} more: `gitmem status`)" if warnings[1:] else ""
+            first = "".join(c for c in warnings[0][:160] if c.isprintable())
+            answer["systemMessage"] = f"gitmem: {first}{more}"
+        return answer
+
+
+def _input() -> dict[str, Any]:
+    piped = sys.stdin is not None and not sys.stdin.isatty()
+    data = sys.stdin.buffer.read(_LARGEST_INPUT + 1) if piped else b""
+    if len(data) > _LARGEST_INPUT:
+        # The client would otherwise meet a closed pipe.
+        while sys.stdin.buffer.read(1 << 20):
+            pass
+        raise GitmemError("a hook's input was larger than the limit of 16 MB", _UPDATE)
+    if not data.strip():
+        raise GitmemError("a hook's input was empty", _UPDATE)
+    try:
+        given = json.loads(data)
+    except (ValueError, RecursionError):
+        given = None
+    if not isinstance(given, dict):
+        raise GitmemError("a hook's input was not a JSON object", _UPDATE)
+    return given

@@ -1,0 +1,190 @@
+"""The door for MCP clients: a server on stdio. Docstrings here are what a model reads."""
+
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated, Any, Literal
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import Tool, ToolAnnotations
+from pydantic import Field
+
+from gitmem import Memory, __version__
+from gitmem._api.agents.toolbox import Toolbox
+from gitmem.errors import GitmemError
+from gitmem.records import Entry, Hit, Message
+
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = ToolAnnotations(
+    read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+)
+_CHANGES = ToolAnnotations(
+    read_only_hint=False, destructive_hint=True, idempotent_hint=True, open_world_hint=False
+)
+_INSTRUCTIONS = (
+    "Long-term memory of this project and its user. Search it before you ask or investigate. "
+    "Store what will still matter in another session. Where the code disagrees, trust the code."
+)
+_LONGEST_MESSAGE, _LONGEST_NEIGHBOUR = 4000, 500
+Limit = Annotated[int, Field(ge=1, le=100)]
+
+
+class _Tools:
+    def __init__(self, client: str, project: str | None) -> None:
+        self._client = client
+        self._project = project
+        # The SDK runs calls in threads, and the store's caches are not shared safely.
+        self._turn = threading.Lock()
+
+    @contextmanager
+    def _toolbox(self, call: Context, session: str | None = None) -> Iterator[Toolbox]:
+        meta = call.request_context.meta or {}
+        given = session or meta.get("threadId")
+        try:
+            with self._turn:
+                yield Toolbox(
+                    self._client, self._project, given if isinstance(given, str) else None
+                )
+        except GitmemError as error:
+            raise ToolError(f"{error.message}; {error.hint}".removesuffix("; ")) from error
+
+    def memory(
+        self,
+        call: Context,
+        query: str,
+        scope: Literal["projects", "sessions", "cc", "global", "all"] = "projects",
+        scope_id: Annotated[
+            str | None, Field(description="A project id, session id or Claude Code project slug")
+        ] = None,
+        type: Annotated[
+            str | None, Field(description="rule, decision, fact, checkpoint, notes, progress...")
+        ] = None,
+        limit: Limit = 10,
+    ) -> str:
+        """Search long-term memory with a few words or a plain question."""
+        with self._toolbox(call) as box:
+            hits = box.project.search(query, scope=scope, scope_id=scope_id, type=type, limit=limit)
+            return _answer(box, hits=[_hit(hit) for hit in hits])
+
+    def memory_store(
+        self,
+        call: Context,
+        text: str,
+        type: Annotated[
+            str | None, Field(description="rule, decision, context, fact or fix")
+        ] = None,
+        scope: Literal["project", "global"] = "project",
+        importance: Annotated[float | None, Field(ge=0, le=1)] = None,
+        expires: Annotated[str | None, Field(description="YYYY-MM-DD")] = None,
+        reason: str | None = None,
+    ) -> str:
+        """Keep one durable fact, rule or decision. `global` is for what holds in every project."""
+        with self._toolbox(call) as box:
+            memory = box.project if scope == "project" else box.memory(scope)
+            entry = memory.add(
+                text, type=type, importance=importance, expires=expires, reason=reason
+            )
+            return _answer(box, stored=_entry(entry))
+
+    def memory_update(
+        self, call: Context, id: str, text: str, type: str | None = None, reason: str | None = None
+    ) -> str:
+        """Replace the text of an entry that is wrong or out of date."""
+        with self._toolbox(call) as box:
+            entry = box.wherever(
+                lambda memory: memory.edit(id, text=text, type=type, reason=reason)
+            )
+            return _answer(box, updated=_entry(entry))
+
+    def memory_forget(self, call: Context, id: str, reason: str | None = None) -> str:
+        """Remove an entry. The user can bring it back."""
+        with self._toolbox(call) as box:
+            outcome = box.wherever(lambda memory: memory.forget(id, reason=reason))
+            gone = [change.before for change in outcome.changes if change.op == "removed"]
+            return _answer(box, forgotten=[_entry(entry) for entry in gone if entry])
+
+    def memory_note(
+        self, call: Context, text: str, task: str | None = None, session: str | None = None
+    ) -> str:
+        """Note something for this session, to survive compaction; with `task`, its progress."""
+        with self._toolbox(call, session) as box:
+            return _answer(box, noted=_entry(box.note(text, task)))
+
+    def memory_history(self, call: Context, id: str) -> str:
+        """Show how an entry changed over time, and why. Newest first."""
+        with self._toolbox(call) as box:
+            steps = [
+                {
+                    "time": step.revision.time,
+                    "kind": step.revision.kind,
+                    "session": step.revision.session,
+                    "op": step.change and step.change.op,
+                    "reason": step.change and step.change.reason,
+                    "text": step.entry.text,
+                }
+                for step in box.wherever(lambda memory: memory.blame(id))
+            ]
+            return _answer(box, history=list(map(_terse, steps)))
+
+    def session_history(
+        self, call: Context, query: str, session: str | None = None, limit: Limit = 5
+    ) -> str:
+        """Find what was said, word for word, in this project's past conversations."""
+        with self._toolbox(call) as box:
+            memory = box.memory(f"session:{session}") if session else box.project
+            return _answer(box, messages=list(map(_message, memory.history(query, limit=limit))))
+
+
+def _answer(box: Toolbox, **values: Any) -> str:
+    warnings = {"warnings": box.warnings} if box.warnings else {}
+    return json.dumps({**values, **warnings}, ensure_ascii=False, separators=(",", ":"))
+
+
+def _terse(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}
+
+
+def _entry(entry: Entry) -> dict[str, Any]:
+    return {"id": entry.id, "scope": entry.scope, "file": entry.file, "text": entry.text}
+
+
+def _hit(hit: Hit) -> dict[str, Any]:
+    keys = ("id", "scope", "type", "path", "line", "snippet", "pinned", "conflict", "stale")
+    return _terse({key: getattr(hit, key) for key in keys})
+
+
+def _message(message: Message) -> dict[str, Any]:
+    def said(each: Message, most: int = _LONGEST_NEIGHBOUR) -> dict[str, str]:
+        return {"role": each.role, "text": each.text[:most] + (" […]" if each.text[most:] else "")}
+
+    around = {side: list(map(said, getattr(message, side))) for side in ("before", "after")}
+    found = {"session": message.session, "time": message.time, **said(message, _LONGEST_MESSAGE)}
+    return _terse(found | around)
+
+
+class _Server(MCPServer):
+    async def list_tools(self) -> list[Tool]:
+        # With broken settings the tools stay, so that a call can say what is wrong.
+        with suppress(GitmemError):
+            if not Memory("global").setting("enabled"):
+                return []
+        return await super().list_tools()
+
+
+def serve(client: str, project: str | None) -> None:
+    server = _Server("gitmem", instructions=_INSTRUCTIONS, version=__version__, log_level="ERROR")
+    tools = _Tools(client, project)
+    for tool, hints in (
+        (tools.memory, _READS),
+        (tools.memory_store, _ADDS),
+        (tools.memory_update, _CHANGES),
+        (tools.memory_forget, _CHANGES),
+        (tools.memory_note, _ADDS),
+        (tools.memory_history, _READS),
+        (tools.session_history, _READS),
+    ):
+        server.add_tool(tool, annotations=hints, structured_output=False)
+    server.run()
