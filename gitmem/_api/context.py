@@ -15,6 +15,7 @@ from gitmem._store.worktree import Worktree
 from gitmem.errors import Disabled, InvalidInput, StoreError
 
 if TYPE_CHECKING:
+    from gitmem._privacy.scrubber import Scrubber
     from gitmem._store.history import History
     from gitmem._store.transaction import Transaction
 
@@ -126,9 +127,14 @@ class Context:
 
     def scrub(self, text: str, *, personal: bool = False) -> str:
         """The text without secrets, and without personal data if asked or if a setting says so."""
-        from gitmem._privacy.scrubber import scrub
+        return self.scrubber(personal=personal).clean(text)
 
-        return scrub(text, personal)
+    def scrubber(self, scope: Scope | None = None, *, personal: bool = False) -> Scrubber:
+        """For many texts, since this reads the settings and the list of purges only once."""
+        from gitmem._store.scrubbing import scrubber
+
+        with self.explained():
+            return scrubber(self.home, scope, personal=personal)
 
     def capture(self, scope: Scope, *, as_agent: bool = False) -> None:
         """Commit hand edits. With none, this loads neither git nor the parser."""
@@ -178,5 +184,7 @@ class Context:
                 projects.remember(self.home, self.project)
                 projects.attach(self.home, scope.id, self.project.id)
         edits = AGENT_EDIT if as_agent else HAND_EDIT
-        with transaction(scope, trailers, timeout=self.patience, edits=edits) as work:
+        with transaction(
+            scope, trailers, timeout=self.patience, edits=edits, tell=self.warn
+        ) as work:
             yield work

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from gitmem._api.context import Context
 from gitmem._entries import blocks, ids
 from gitmem._entries.draft import section_for
-from gitmem._store import lookup, paths, revisions
+from gitmem._privacy.scrubber import Scrubber
+from gitmem._store import lookup, paths, revisions, scrubbing
 from gitmem._store.edit import Edit, rivals, settled
 from gitmem._store.labels import MAIN_FILE, Labels, file_name, topic_file
 from gitmem._store.merging import Merge
@@ -28,7 +29,10 @@ def add(
     supersedes: str | None,
     reason: str | None,
 ) -> Entry:
-    text = blocks.clean(text)
+    files = scrubbing.Files(context.scope)
+    _require_harmless(files, topic, file, labels.get("type"))
+    text = blocks.clean(_scrubbed(context, files.scrubber_of(file or MAIN_FILE), text))
+    section = section and _scrubbed(context, files.scrubber, section)
     if topic is not None and file is not None:
         raise InvalidInput("a topic and a file were both given", "a topic names a file; give one")
     in_session = context.scope.kind == "session"
@@ -65,7 +69,14 @@ def edit(
     reason: str | None,
     base: str | None,
 ) -> Entry:
-    text = None if text is None else blocks.clean(text)
+    files, typed = scrubbing.Files(context.scope), text
+    _require_harmless(files, topic, labels.get("type"))
+    if text is not None:
+        # A base means an editor or the page, where these words exist nowhere else.
+        is_hand_edit = base is not None and not context.agent
+        text = blocks.clean(
+            files.scrubber.clean(text) if is_hand_edit else _scrubbed(context, files.scrubber, text)
+        )
     _require_scope(context, id)
     with context.writing() as work:
         seen = work.head
@@ -75,6 +86,9 @@ def edit(
         path = None if topic is None else topic_file(topic, seen.files)
         edit = Edit(seen, context.name, [id], [path] if path else [])
         node = edit.node(id)
+        if typed is not None and is_hand_edit:
+            work.typed(node.path, typed.encode("utf-8", "replace"))
+            text = blocks.clean(files.scrubber_of(node.path).clean(typed))
         id = edit.change(node, text, labels, (path, node.section[-1:]) if path else None)
         if seen.commit == work.head.commit:
             _commit(context, work, edit, reason)
@@ -131,6 +145,23 @@ def resolve(context: Context, id: str) -> Entry:
         summary = f"Settle a conflict: {winner.block.text}"
         work.commit(edit.result(), Note(context.kind, summary, edit.operations))
         return _entry(context, work.head, id)
+
+
+def _scrubbed(context: Context, scrubber: Scrubber, text: str) -> str:
+    """Here, and not only on commit, so that the entry's id is no hash of the secret."""
+    text, kinds = scrubber.scrub(text)
+    if kinds:
+        context.warn(scrubbing.told(kinds, "the text"))
+    return text
+
+
+def _require_harmless(files: scrubbing.Files, *names: str | None) -> None:
+    for name in filter(None, names):
+        if found := files.scrubber.find(name):
+            raise InvalidInput(
+                f"a topic, file or type cannot hold what is redacted ({found[0].kind})",
+                "choose another name",
+            )
 
 
 def _require_scope(context: Context, id: str) -> None:

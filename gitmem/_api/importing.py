@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from gitmem._api.context import Context, Path
 from gitmem._api.sources import read_source
-from gitmem._entries import blocks, ids
+from gitmem._entries import blocks, document, ids
 from gitmem._entries.diff import Operation
 from gitmem._entries.document import Document
 from gitmem._entries.draft import Draft
 from gitmem._entries.match import match
 from gitmem._entries.tree import Node, Tree
-from gitmem._store import disk
+from gitmem._store import disk, scrubbing
 from gitmem._store.history import History
 from gitmem._store.labels import file_name
 from gitmem._store.merging import Merge
@@ -27,7 +28,8 @@ from gitmem.records import Outcome
 
 def import_notes(context: Context, path: Path, dry_run: bool) -> Outcome:
     source = os.path.realpath(os.path.expanduser(path))
-    documents = read_source(os.fspath(path), context.warn)
+    scrub = partial(_scrub, context, scrubbing.Files(context.scope))
+    documents = read_source(os.fspath(path), context.warn, scrub)
     return take_in(context, context.scope, source, documents, dry_run)
 
 
@@ -35,6 +37,7 @@ def take_in(
     context: Context, scope: Scope, source: str, documents: Mapping[str, Document], dry_run: bool
 ) -> Outcome:
     """`source` names where the documents came from, so that a later import can follow its edits."""
+    documents = dict(_scrubbed(context, scope, documents))
     record = context.home.state("imports", f"{ids.derive(scope.name, source)}.json")
     if dry_run:
         with context.reading(scope) as history:
@@ -50,6 +53,26 @@ def take_in(
         with suppress(OSError):
             disk.write_json(record, {"texts": " ".join(sorted(plan.texts))}, durable=False)
     return plan.outcome(done)
+
+
+def _scrubbed(
+    context: Context, scope: Scope, documents: Mapping[str, Document]
+) -> Iterator[tuple[str, Document]]:
+    """Before they are compared with memory, where an earlier import left them redacted."""
+    files = scrubbing.Files(scope)
+    for name, parsed in documents.items():
+        if files.scrubber.find(name):
+            context.warn(f"skipped {files.scrubber.clean(name)}: its name holds a secret")
+            continue
+        data = _scrub(context, files, name, parsed.data)
+        yield name, parsed if data == parsed.data else document.parse(data)
+
+
+def _scrub(context: Context, files: scrubbing.Files, name: str, data: bytes) -> bytes:
+    data, kinds = files.data(name, data)
+    if kinds:
+        context.warn(scrubbing.told(kinds, files.scrubber.clean(name)))
+    return data
 
 
 class _Import:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gitmem._api import staleness
 from gitmem._api.context import Context, Path
 from gitmem._entries import blocks, limits
-from gitmem._store import digests, projects, sessions
+from gitmem._store import digests, projects, scrubbing, sessions
 from gitmem._store.scope import Scope
 from gitmem._writers import asking, schedule
 from gitmem._writers import checkpoint as checkpoints
@@ -90,6 +90,9 @@ def profile(context: Context, options: Options) -> Run:
 
 
 def add_digest(context: Context, text: str, session: str | None) -> Digest:
+    text, kinds = context.scrubber(personal=True).scrub(text)
+    if kinds:
+        context.warn(scrubbing.told(kinds, "the digest"))
     text = " ".join(blocks.clean(text).split())
     if len(text) > _LONGEST_DIGEST:
         raise InvalidInput(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitmem._api.context import Context
 from gitmem._entries import document, limits
-from gitmem._store import revisions
+from gitmem._store import quarantine, revisions, scrubbing
 from gitmem._store.labels import file_name
 from gitmem._store.merging import Merge
 from gitmem._store.message import Note
@@ -34,14 +34,18 @@ def read_file(context: Context, file: str) -> tuple[bytes, str | None]:
 
 def save_file(context: Context, file: str, data: bytes, base: str | None) -> Outcome:
     file_name(file, ())
+    clean, kinds = scrubbing.Files(context.scope).data(file, data)
     try:
-        saved = document.parse(data)
+        saved = document.parse(clean)
     except limits.Unreadable as error:
         raise InvalidInput(f"{file} cannot be stored: {error.message}", error.hint) from error
     with context.writing() as work:
         commit = revisions.resolve(work.history, base, context.name, state=True) if base else None
         seen = work.repository.snapshot(commit.id if commit else None)
         path = file_name(file, {**seen.files, **work.head.files})
+        if kinds:
+            kept = None if context.agent else quarantine.keep(work.scope, path, data)
+            context.warn(scrubbing.told(kinds, path, kept))
         merged = Merge(seen, work.head, seen.changed({path: saved})).run()
         if merged.conflicts:
             context.warn(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from gitmem._api.context import Listener
 from gitmem._entries import document, limits
@@ -12,11 +12,12 @@ from gitmem._store import paths
 from gitmem._store.labels import file_name
 from gitmem.errors import InvalidInput, NotFound
 
+Scrub = Callable[[str, bytes], bytes]
 _SUFFIXES = (".md", ".markdown", ".mdc")
 _NOT_NOTES = {".git", "node_modules", ".venv", "__pycache__", ".trash", ".obsidian"}
 
 
-def read_source(path: str, warn: Listener) -> dict[str, Document]:
+def read_source(path: str, warn: Listener, scrub: Scrub = lambda _, data: data) -> dict[str, Document]:
     """The documents by the names they will have. One odd file in a folder is only a warning."""
     source = os.path.expanduser(path)
     if not os.path.exists(source):
@@ -26,7 +27,7 @@ def read_source(path: str, warn: Listener) -> dict[str, Document]:
         if not name.lower().endswith((*_SUFFIXES, ".txt")) and os.path.splitext(name)[1]:
             raise InvalidInput(f"{path} is not a markdown file", "give a .md or .txt file")
         try:
-            return {_name(name): _read(source)}
+            return {_name(name): _read(source, _name(name), scrub)}
         except limits.Unreadable as error:
             raise InvalidInput(f"{path} cannot be imported: {error.message}", error.hint) from error
     found = {}
@@ -35,7 +36,7 @@ def read_source(path: str, warn: Listener) -> dict[str, Document]:
         try:
             if not names.admit(name := _name(relative)):
                 raise limits.Unreadable("another file there has the same name")
-            found[name] = _read(os.path.join(source, relative))
+            found[name] = _read(os.path.join(source, relative), name, scrub)
         except InvalidInput as error:
             warn(f"skipped {relative}: {error.message}")
     if not found:
@@ -57,11 +58,13 @@ def _name(relative: str) -> str:
     )
 
 
-def _read(path: str) -> Document:
+def _read(path: str, name: str, scrub: Scrub) -> Document:
     if not os.path.isfile(path):
         raise limits.Unreadable("it is not a regular file", "give a markdown file")
     try:
         with open(path, "rb") as file:
-            return document.parse(file.read(limits.FILE_BYTES + 1))
+            data = file.read(limits.FILE_BYTES + 1)
+        # Scrubbed first, since an embedded image can put an entry past its limit.
+        return document.parse(data if len(data) > limits.FILE_BYTES else scrub(name, data))
     except PermissionError as error:
         raise limits.Unreadable("gitmem may not read it", "check its permissions") from error

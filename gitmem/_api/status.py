@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
 from gitmem._api.context import Context
 from gitmem._entries.diff import Delta
-from gitmem._store import capture, paths, worktree
+from gitmem._store import capture, paths, quarantine, worktree
 from gitmem._store.history import Commit, History
 from gitmem._store.labels import MAIN_FILE, byte_budget
 from gitmem._store.merging import Merge
@@ -58,7 +59,7 @@ def _hand_edits(history: History, tree: worktree.Worktree) -> list[Delta]:
     if not tree.scope.exists() or tree.is_clean() or history.repository.interruption():
         return []
     head = history.state()
-    given, saved = capture.read(tree, head)
+    given, saved, *_ = capture.read(tree, head)
     if given.files != head.files:
         saved = Merge(given, head, saved).run().snapshot
     return head.diff(saved)
@@ -144,6 +145,9 @@ def _held(context: Context) -> Iterator[Run]:
 def _warnings(context: Context, history: History) -> Iterator[str]:
     settings = context.settings
     yield from ledger.warnings(context.home, context.scope)
+    kept = quarantine.originals(context.scope)
+    if kept and os.path.getmtime(kept[-1]) > time.time() - _FRESH_SECONDS:
+        yield f"a hand edit was redacted; its original is in {kept[-1]}"
     if history.head and (busy := history.repository.interruption()):
         yield f"plain git is at work in this scope: {busy}"
     for key in ("enabled", "write_enabled"):

@@ -1,18 +1,84 @@
-"""Replacing what the detectors find."""
+"""All the detectors as one: what to look for, what is exempt, and the text without the rest."""
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-_SECRETS = {
-    "github-token": r"\bgh[pousr]_[A-Za-z0-9]{36,255}",
-    "anthropic-key": r"\bsk-ant-[A-Za-z0-9_-]{32,255}",
-    "aws-key-id": r"\bAKIA[A-Z2-7]{16}\b",
-}
-_PERSONAL = {"email": r"\b[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}"}
+from gitmem._privacy import secrets
+from gitmem._privacy.findings import MARKER, Finding, joined, replaced
+
+_OWN = r"\[redacted:[a-z0-9-]{1,40}\]|<!-- gitmem: id=[0-9a-f]{12}"
+_MOST_PASSES = 4
 
 
-def scrub(text: str, personal: bool) -> str:
-    for kind, pattern in (_SECRETS | _PERSONAL if personal else _SECRETS).items():
-        text = re.sub(pattern, f"[redacted:{kind}]", text)
-    return text
+class Scrubbed(NamedTuple):
+    text: str
+    kinds: tuple[str, ...] = ()
+    """One for each redaction."""
+
+
+class Scrubber(NamedTuple):
+    patterns: Sequence[str] = ()
+    fingerprints: Sequence[str] = ()
+    personal: bool = False
+
+    def find(self, text: str, *, marked: bool = False) -> list[Finding]:
+        """In order, and apart. `marked` also reports what the marker allows."""
+        found = list(self._detect(text))
+        if found and not marked and MARKER in text:
+            found = _outside(found, _marked_lines(text))
+        return apart_from_own([*secrets.images(text), *found], text)
+
+    def _detect(self, text: str) -> Iterator[Finding]:
+        yield from secrets.find(text)
+        if self.patterns:
+            from gitmem._privacy import patterns
+
+            for pattern in self.patterns:
+                yield from patterns.find(pattern, text)
+        if self.fingerprints:
+            from gitmem._privacy import fingerprints
+
+            yield from fingerprints.find(self.fingerprints, text)
+        if self.personal:
+            from gitmem._privacy import personal
+
+            yield from personal.find(text)
+
+    def scrub(self, text: str) -> Scrubbed:
+        kinds: list[str] = []
+        # A placeholder can lay bare a secret that was glued to the one that it replaces.
+        for _ in range(_MOST_PASSES):
+            if not (found := self.find(text)):
+                break
+            text = replaced(text, found)
+            kinds += [finding.kind for finding in found]
+        return Scrubbed(text, tuple(kinds))
+
+    def clean(self, text: str) -> str:
+        return self.scrub(text).text
+
+
+def apart_from_own(found: Sequence[Finding], text: str) -> list[Finding]:
+    """Without those that lie within a placeholder or an entry's id, which gitmem wrote itself."""
+    if not found:
+        return []
+    own = [match.span() for match in re.finditer(_OWN, text)]
+    return joined(_outside(found, own, wholly=True))
+
+
+def _marked_lines(text: str) -> list[tuple[int, int]]:
+    return [line.span() for line in re.finditer(r"[^\r\n]+", text) if MARKER in line[0]]
+
+
+def _outside(
+    found: Iterable[Finding], spans: Sequence[tuple[int, int]], *, wholly: bool = False
+) -> list[Finding]:
+    def is_inside(finding: Finding) -> bool:
+        index = bisect_right(spans, finding.start, key=lambda span: span[0]) - 1
+        return index >= 0 and (finding.end if wholly else finding.start + 1) <= spans[index][1]
+
+    return [finding for finding in found if not is_inside(finding)]

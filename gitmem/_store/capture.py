@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gitmem._entries import document, limits
 from gitmem._entries.document import Document
 from gitmem._store import disk, paths
+from gitmem._store.scrubbing import Files, Redacted
 from gitmem._store.snapshot import Snapshot
 from gitmem._store.worktree import Worktree, blob_id, signature
 
@@ -16,15 +18,19 @@ from gitmem._store.worktree import Worktree, blob_id, signature
 class Found(NamedTuple):
     given: Snapshot
     saved: Snapshot
+    """Scrubbed."""
+    seen: Mapping[str, str]
+    """The blob of each file as it is on disk."""
+    redacted: Sequence[Redacted]
 
 
-def read(tree: Worktree, head: Snapshot) -> Found:
+def read(tree: Worktree, head: Snapshot, files: Files | None = None) -> Found:
     """The files as gitmem left them and as they are now. Updates `tree`, but does not save it."""
     if tree.head != head.commit:
         # Plain git moved the branch, and it keeps the files in step itself.
         tree.head, tree.given, tree.signatures = head.commit, dict(head.files), {}
         tree.skipped = {}
-    repository = head.repository
+    repository, files = head.repository, files or Files(tree.scope)
     tree.given = {
         path: blob if blob == head.files.get(path) or repository.has(blob) else head.files[path]
         for path, blob in tree.given.items()
@@ -33,6 +39,7 @@ def read(tree: Worktree, head: Snapshot) -> Found:
     scanned = tree.scan()
     edits: dict[str, Document | bytes | None] = {}
     skipped = {}
+    redacted: list[Redacted] = []
     names = paths.Names()
     for path in sorted(scanned, key=lambda path: (path not in tree.given, path)):
         try:
@@ -40,8 +47,15 @@ def read(tree: Worktree, head: Snapshot) -> Found:
                 raise limits.Unreadable("its name is not safe on every system")
             if not names.admit(path):
                 raise limits.Unreadable("its name differs from another only in letter case")
+            if path not in tree.given and files.scrubber.find(path):
+                raise limits.Unreadable("its name holds a secret")
             if path in tree.skipped or not tree.is_unchanged(path, scanned[path]):
-                edits |= _read_file(tree, path)
+                if (data := _read_file(tree, path)) is None:
+                    continue
+                # Before parsing, since a pasted image can put an entry past its limit.
+                clean, kinds = files.data(path, data)
+                edits[path] = document.parse(clean) if paths.is_markdown(path) else clean
+                redacted += [Redacted(path, kinds, data)] if kinds else []
         except limits.Unreadable as error:
             skipped[path], tree.signatures[path] = error.message, scanned[path]
     for path in (tree.given.keys() | head.files.keys()) - scanned.keys():
@@ -55,7 +69,9 @@ def read(tree: Worktree, head: Snapshot) -> Found:
     tree.skipped = skipped
     tree.signatures = {path: known for path, known in tree.signatures.items() if path in scanned}
     given = Snapshot(repository, dict(tree.given))
-    return Found(given, given.changed(edits))
+    saved = given.changed(edits)
+    seen = {**saved.files, **{each.path: blob_id(each.original) for each in redacted}}
+    return Found(given, saved, seen, redacted)
 
 
 def _reappears(file: str) -> bool:
@@ -68,7 +84,7 @@ def _reappears(file: str) -> bool:
     return os.path.lexists(file)
 
 
-def _read_file(tree: Worktree, path: str) -> dict[str, Document | bytes]:
+def _read_file(tree: Worktree, path: str) -> bytes | None:
     file = tree.scope.file(path)
     try:
         for _ in range(5):
@@ -82,11 +98,11 @@ def _read_file(tree: Worktree, path: str) -> dict[str, Document | bytes]:
             if signature(os.lstat(file)) == before:
                 break
     except FileNotFoundError:
-        return {}
+        return None
     except PermissionError as error:
         raise limits.Unreadable("gitmem may not read it") from error
     if blob_id(data) == tree.given.get(path):
         tree.signatures[path] = before
-        return {}
+        return None
     tree.signatures.pop(path, None)
-    return {path: document.parse(data) if paths.is_markdown(path) else data}
+    return data

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from gitmem._entries.diff import Delta, Operation
 
+LONGEST_SUMMARY = 100
+LONGEST_REASON = 2000
 _OPERATION = re.compile(
     r"^(added|changed|removed|moved|merged) ([0-9a-f]{12})"
     r"(?: from((?: [0-9a-f]{12})+))?(?:: (.*))?$",
@@ -45,13 +47,13 @@ def write(summary: str, operations: Sequence[Operation], trailers: Mapping[str, 
     lines = [
         f"{op.op} {op.id}"
         + (f" from {' '.join(op.sources)}" if op.sources else "")
-        + (f": {one_line(op.reason, 2000)}" if op.reason and op.reason.strip() else "")
+        + (f": {one_line(op.reason, LONGEST_REASON)}" if op.reason and op.reason.strip() else "")
         for op in operations
     ]
     ending = [
         f"Gitmem-{key}: {one_line(value, 1 << 20)}" for key, value in trailers.items() if value
     ]
-    parts = [one_line(summary, 100) or "Change memory", "\n".join(lines), "\n".join(ending)]
+    parts = [one_line(summary, LONGEST_SUMMARY) or "Change memory", "\n".join(lines), "\n".join(ending)]
     return "\n\n".join(part for part in parts if part) + "\n"
 
 

@@ -109,6 +109,13 @@ class Repository:
             self._git = open_git(self.git_dir)
         return self._git
 
+    def reopen(self) -> None:
+        """After objects were deleted, which libgit2 would go on believing in."""
+        if self._git is not None:
+            self._git.free()
+        self._git = None
+        self._snapshots.clear()
+
     def exists(self) -> bool:
         return os.path.isfile(os.path.join(self.git_dir, "HEAD"))
 
@@ -163,9 +170,16 @@ class Repository:
             builder.insert(name, self.write_tree(inner, unwritten), FileMode.TREE)
         return str(builder.write())
 
-    def write_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+    def write_commit(
+        self,
+        tree: str,
+        parents: Sequence[str],
+        message: str,
+        is_purged: Callable[[str], bool] = lambda _: False,
+    ) -> str:
         seconds = int(time.time())
-        author = pygit2.Signature(*self._author(), seconds, time.localtime(seconds).tm_gmtoff // 60)
+        name, email = ("gitmem" if is_purged(each) else each for each in self._author())
+        author = pygit2.Signature(name, email, seconds, time.localtime(seconds).tm_gmtoff // 60)
         return str(self.git.create_commit(None, author, author, message, tree, list(parents)))
 
     def _author(self) -> tuple[str, str]:

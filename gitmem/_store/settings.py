@@ -103,6 +103,9 @@ SETTINGS = {setting.key: setting for setting in (
     Setting("sync.sessions", bool, False, "Send session scopes to the personal remote too."),
     Setting("sync.timeout", int, 60,
             "Seconds of silence after which an unattended sync gives up on a remote.", low=1),
+    Setting("privacy.personal", bool, False,
+            "Redact personal data from all memory, as it is from the profile and digests."),
+    Setting("privacy.patterns", list[str], [], "Regular expressions for more to redact."),
     Setting("gc.session_days", int, 30,
             "Days after which gc prunes an idle session scope; 0 keeps them for ever.", low=0),
 )}

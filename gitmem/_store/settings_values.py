@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import Field, StringConstraints, TypeAdapter
@@ -21,6 +22,8 @@ def from_file(setting: Setting, value: Any, path: str) -> Any:
             f"{path}: {_complaint(setting, value)}",
             f"correct the file, or run `gitmem config set {setting.key} VALUE`",
         ) from None
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error.message}", error.hint) from None
 
 
 def from_caller(setting: Setting, value: Any) -> Any:
@@ -46,10 +49,25 @@ def _checked(setting: Setting, value: Any) -> Any:
     if not get_args(setting.type):
         return _item(setting, setting.type, value)
     (kind,) = get_args(setting.type)
+    if setting.key == "privacy.patterns":
+        return _patterns(setting, value)
     if isinstance(value, str):
         value = _split(value, kind)
     items = value if isinstance(value, list | tuple) else [value]
     return [_item(setting, kind, item) for item in items]
+
+
+def _patterns(setting: Setting, value: Any) -> list[str]:
+    """Commas and brackets belong to a pattern, so only a JSON array gives several."""
+    from gitmem._privacy import patterns
+
+    if isinstance(value, str) and re.fullmatch(r'\s*\[\s*(?:".*"\s*)?\]\s*', value, re.DOTALL):
+        value = json.loads(value)
+    items = value if isinstance(value, list | tuple) else [value]
+    found = [_item(setting, str, item) for item in items]
+    for pattern in found:
+        patterns.compiled(pattern)
+    return found
 
 
 def _split(text: str, kind: type) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ import pygit2
 
 from gitmem._entries import comments, limits
 from gitmem._entries.diff import Delta
-from gitmem._store import capture, disk, message, packing, paths, swap
+from gitmem._privacy.findings import tally
+from gitmem._store import capture, disk, message, packing, paths, quarantine, scrubbing, swap
 from gitmem._store.history import History
 from gitmem._store.home import FORMAT
 from gitmem._store.merging import Merge
@@ -43,10 +44,11 @@ def transaction(
     *,
     timeout: float = 120.0,
     edits: Note = HAND_EDIT,
+    tell: Callable[[str], object] = lambda _: None,
 ) -> Iterator[Transaction]:
     """Lock a scope, creating it if need be. `trailers` go on every commit made meanwhile.
 
-    `edits` says who changed the files, if they were changed.
+    `edits` says who changed the files, if they were changed. `tell` hears of each redaction.
     """
     with explained(scope.name), disk.private():
         scope.home.create()
@@ -59,7 +61,7 @@ def transaction(
                     f"plain git is at work in {scope.path}: {busy}",
                     "finish or abort that there, and run `git switch main`",
                 )
-            work = Transaction(repository, trailers, edits)
+            work = Transaction(repository, trailers, edits, tell)
             yield work
             work.catch_up()
             packing.pack_if_due(repository)
@@ -67,20 +69,30 @@ def transaction(
 
 class Transaction:
     def __init__(
-        self, repository: Repository, trailers: Mapping[str, str | None], edits: Note
+        self,
+        repository: Repository,
+        trailers: Mapping[str, str | None],
+        edits: Note,
+        tell: Callable[[str], object],
     ) -> None:
         self.repository = repository
         self.scope = repository.scope
         self.head = repository.snapshot(self.scope.head())
         self.worktree = Worktree(self.scope)
+        self.files = scrubbing.Files(self.scope)
         self._trailers = trailers
         self._edits = edits
+        self._tell = tell
+        self._sayings: dict[str, str] = {}
         self._seen: Mapping[str, str] = {}
         if self.worktree.pending:
             repository.write_index(self.head.files)
             swap.conclude(self.worktree)
+        given = self.worktree.given
+        foreign = [path for path, blob in self.head.files.items() if given.get(path) != blob]
         self.captured = self._capture()
         """The hand edits that were found, and committed, on taking the lock."""
+        self.rescrub(foreign, "a commit made with plain git")
 
     @property
     def history(self) -> History:
@@ -96,12 +108,14 @@ class Transaction:
     def _capture(self) -> Committed:
         tree = self.worktree
         was = tree.head, dict(tree.signatures), tree.skipped
-        given, saved = capture.read(tree, self.head)
-        self._seen = saved.files
+        given, saved, self._seen, redacted = capture.read(tree, self.head, self.files)
+        for each in redacted:
+            self._set_aside(each)
         result = self.head
         late = list(tree.late)
         for path, base, name in late:
             if (data := swap.late_save(tree, name)) is not None:
+                data = self.typed(path, data)
                 before = Snapshot(self.repository, {**result.files, path: base})
                 before = (
                     before if base and self.repository.has(base) else result.changed({path: None})
@@ -122,6 +136,36 @@ class Transaction:
             swap.sweep(tree)
         return committed or Committed(None)
 
+    def typed(self, path: str, data: bytes) -> bytes:
+        """A file that a person wrote, scrubbed. The original goes to the quarantine."""
+        clean, kinds = self.files.data(path, data)
+        if kinds:
+            self._set_aside(scrubbing.Redacted(path, kinds, data))
+        return clean
+
+    def _set_aside(self, redacted: scrubbing.Redacted) -> None:
+        kept = quarantine.keep(self.scope, redacted.path, redacted.original)
+        self._tell(scrubbing.told(redacted.kinds, redacted.path, kept))
+
+    def rescrub(self, wanted: Iterable[str], source: str) -> Committed:
+        """Redact, in a commit of its own, what reached these files by another way than this one."""
+        usable = (path for path in wanted if path not in self.worktree.skipped)
+        new, redacted = self.files.snapshot(self.head, usable)
+        if not redacted:
+            return Committed(None)
+        kinds = tally(kind for each in redacted for kind in each.kinds)
+        done = self._commit(new, Note("scrub", f"Redact {kinds}"))
+        self._tell(
+            f"redacted from {source}: {kinds}; history still holds it: see `gitmem purge --secrets`"
+        )
+        return done
+
+    def fast_forward(self, commit: str) -> None:
+        """Move to a later commit from elsewhere. What it should not hold never reaches the files."""
+        before, self.head = self.head, self.repository.snapshot(commit)
+        if not self.rescrub(before.differing(self.head), "what arrived").rev:
+            self.advance(commit)
+
     def _files_lag(self) -> bool:
         wanted = self.head.files.items()
         behind = (wanted ^ self._seen.items()) | (wanted ^ self.worktree.given.items())
@@ -129,6 +173,7 @@ class Transaction:
 
     def commit(self, new: Snapshot, note: Note, *, empty: bool = False) -> Committed:
         """Make `new` the scope's state. Without `empty`, no change makes no commit."""
+        new = self._scrubbed(new)
         if new.files == self.head.files and not empty:
             return Committed(None)
         for path in self.head.differing(new):
@@ -140,13 +185,33 @@ class Transaction:
         return self._commit(new, note)
 
     def commit_merge(self, new: Snapshot, note: Note, other: str) -> Committed:
-        return self._commit(new, note, other)
+        return self._commit(self._scrubbed(new), note, other)
+
+    def _scrubbed(self, new: Snapshot) -> Snapshot:
+        for path in new.files.keys() - self.head.files.keys():
+            if new.files[path] in new.unwritten and self.files.scrubber.find(path):
+                raise InvalidInput("the file's name holds a secret", "choose another name")
+        new, redacted = self.files.snapshot(new, self.head.differing(new))
+        for each in redacted:
+            self._tell(scrubbing.told(each.kinds, each.path))
+        return new
+
+    def _said(self, text: str | None, most: int = message.LONGEST_REASON) -> str | None:
+        """Words for a commit's message, scrubbed both before and after they are cut to length."""
+        if not text:
+            return text
+        if text not in self._sayings:
+            clean, kinds = self.files.scrubber.scrub(text)
+            self._sayings[text] = self.files.scrubber.clean(message.one_line(clean, most))
+            if kinds:
+                self._tell(f"redacted from the revision's message: {tally(kinds)}")
+        return self._sayings[text]
 
     def _commit(self, new: Snapshot, note: Note, other: str | None = None) -> Committed:
         files = self.head.differing(new)
         _check(new, files)
         deltas = [
-            delta._replace(reason=delta.reason or note.reason)
+            delta._replace(reason=self._said(delta.reason or note.reason))
             for delta in self.head.diff(new, note.operations)
         ]
         if note.kind == "agent" and note is not self._edits:
@@ -158,16 +223,18 @@ class Transaction:
         trailers = {
             "Kind": note.kind,
             "Machine": message.one_line(self.scope.home.machine, 64),
-            **self._trailers,
+            **{key: self._said(value) for key, value in self._trailers.items()},
             **note.trailers,
             "Change": os.urandom(8).hex(),
             "Clock": str(max([time.time_ns() // 1_000_000, *clocks])),
             "Format": str(FORMAT),
         }
-        summary = note.summary or message.summarise(deltas, files)
+        summary = self._said(note.summary, message.LONGEST_SUMMARY) or self.files.scrubber.clean(
+            message.summarise(deltas, files)
+        )
         text = message.write(summary, [delta.operation() for delta in recorded], trailers)
         tree = self.repository.write_tree(new.files, new.unwritten)
-        rev = self.repository.write_commit(tree, parents, text)
+        rev = self.repository.write_commit(tree, parents, text, self.files.is_purged)
         self.advance(rev)
         return Committed(rev, deltas)
 

@@ -50,9 +50,9 @@ def receive(
     incoming = repository.snapshot(commit)
     notes = _refusals(incoming)
     if not before.commit or repository.contains(commit, before.commit):
-        work.advance(commit)
+        work.fast_forward(commit)
         if incoming.refused:
-            work.commit(incoming, Note("sync", "Leave out files that are not safe"), empty=True)
+            work.commit(work.head, Note("sync", "Leave out files that are not safe"), empty=True)
     else:
         merged = combine(Side.at(repository, before.commit), commit, rewritten=rewritten)
         trailers = {"Conflicts": str(merged.conflicts) if merged.conflicts else None}
@@ -67,7 +67,7 @@ def as_it_stands(scope: Scope, hub: Repository) -> Side:
     if head:
         transfer.copy(own, hub, head)
     committed = own.snapshot(head)
-    given, saved = capture.read(Worktree(scope), committed)
+    given, saved, *_ = capture.read(Worktree(scope), committed)
     edits = {
         path: saved.data(saved.files[path]) if path in saved.files else None
         for path in given.differing(saved)

@@ -44,7 +44,7 @@ class Trip:
         """Merge what the remote has, and return the commit to push, if there is one."""
         source = self._hub.view(self.scope)
         rewritten = self._inspect(source)
-        with transaction(self.scope, trailers) as work:
+        with transaction(self.scope, trailers, tell=self._tell) as work:
             for tip in self.lane.tips.values():
                 summary = "Merge changes from the remote"
                 self._note(receiving.receive(work, source, tip, summary, rewritten=rewritten))
@@ -79,6 +79,9 @@ class Trip:
             what = "history was rewritten" if tips else "copy was gone"
             self._notes.append(f"The remote's {what}. Nothing is deleted here because of that.")
         return True
+
+    def _tell(self, words: str) -> None:
+        self._notes.append(f"{words[:1].upper()}{words[1:]}.")
 
     def _note(self, received: Received | None) -> None:
         if received:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from gitmem._transcripts import lines
@@ -40,7 +40,9 @@ class Turn(NamedTuple):
 class Reader:
     """Iterate over it for the turns. `end` is then the offset at which to go on next time."""
 
-    def __init__(self, path: str, start: int = 0) -> None:
+    def __init__(self, path: str, start: int = 0, scrub: Callable[[str], str] = str) -> None:
+        """`scrub` sees each text whole, before a reader can cut a secret from its name."""
+        self._scrub = scrub
         self.path = path
         self.end = start
 
@@ -49,7 +51,7 @@ class Reader:
             time = record.get("timestamp")
             for role, text in _read(record):
                 own = role in ("command", "file") and _GITMEM.search(text)
-                if not own and (text := _said(text)):
+                if not own and (text := self._scrub(_said(text))):
                     yield Turn(role, text, time[:40] if isinstance(time, str) else None, self.end)
 
 

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
+    from gitmem._privacy.scrubber import Scrubber
     from gitmem._store.history import History
     from gitmem._store.home import Home
     from gitmem._store.scope import Scope
@@ -22,6 +23,8 @@ class Access(Protocol):
     def settings(self) -> dict[str, Any]: ...
 
     def name_of(self, scope: Scope) -> str: ...
+
+    def scrubber(self, scope: Scope | None = None, *, personal: bool = False) -> Scrubber: ...
 
     def require_writes(self) -> None: ...
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from typing import Any
 
+from gitmem._privacy.veil import Veil
 from gitmem._writers import plan, prompts
 from gitmem._writers.backends import AGAIN, Answer, Backend, ModelError, Question, Unavailable
 from gitmem._writers.job import Job
@@ -58,6 +59,7 @@ class Model:
         self.room: int = settings["model.request_size"]
         """The most characters of evidence in one request."""
         self._job = job
+        self._veil = Veil(job.access.scrubber(job.scope))
         self._kind = backend
         self._name = settings[f"model.{job.kind}"] or (
             _NAMES[family] if backend == "anthropic" else family
@@ -70,13 +72,15 @@ class Model:
         job = self._job
         job.save()
         job.access.progress(f"Asking {self._name} through {self._kind}")
-        quoted = [json.dumps(each, ensure_ascii=False) for each in evidence]
-        prompt = prompts.text(job.access.home, job.kind)
+        covered = self._veil.cover(evidence, plan.NAMING)
+        quoted = [json.dumps(each, ensure_ascii=False) for each in covered]
+        prompt = self._veil.cover(prompts.text(job.access.home, job.kind))
         answer = self._wait(Question(self._name, prompt, quoted, _schema(shape)))
         for key in ("input_tokens", "output_tokens"):
             job.row[key] = job.row.get(key, 0) + getattr(answer, key)
         try:
-            return plan.validated(shape, answer.value(), "the model's reply")
+            reply = self._veil.uncover(answer.value())
+            return job.scrubbed(plan.validated(shape, reply, "the model's reply"))
         except InvalidInput as error:
             raise ModelError(error.message, AGAIN) from error
 

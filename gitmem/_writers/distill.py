@@ -54,7 +54,8 @@ def _sessions(job: Job, transcripts: Sequence[str]) -> dict[str, deque[Turn]]:
     readable = [each for each in evidence.sources(job, transcripts) if each.transcript]
     for source in readable[:_MOST_SESSIONS]:
         with suppress(FileNotFoundError):
-            turns = (t for t in Reader(source.transcript or "") if t.role != "assistant")
+            reader = Reader(source.transcript or "", scrub=job.access.scrubber().clean)
+            turns = (t for t in reader if t.role != "assistant")
             if kept := deque((t._replace(text=clip(t.text, 600)) for t in turns), _MOST_TURNS):
                 found[source.session] = kept
     return found

@@ -23,7 +23,7 @@ _MOST_REQUESTS = 24
 
 def by_plan(job: Job, plan: Plan, *, force: bool) -> Outcome:
     with job.access.reading(job.scope) as history:
-        base = history.head
+        base, plan = history.head, job.scrubbed(plan)
         if plan.base is not None:
             where = job.access.name_of(job.scope)
             base = revisions.resolve(history, plan.base, where, state=True).id

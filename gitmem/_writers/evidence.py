@@ -69,7 +69,7 @@ class Unreviewed:
             excerpt, time = Excerpt(room), None
             with suppress(FileNotFoundError):
                 start = lines.resume(source.transcript, record.get("dream"))
-                reader = Reader(source.transcript, start)
+                reader = Reader(source.transcript, start, self._job.access.scrubber().clean)
                 for turn in reader:
                     excerpt.add(turn)
                     time = turn.time or time

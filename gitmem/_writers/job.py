@@ -8,10 +8,13 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
+from gitmem._privacy.findings import tally
+from gitmem._privacy.scrubber import Scrubber
+from gitmem._privacy.veil import each_text
 from gitmem._store import disk
 from gitmem._store.message import one_line
 from gitmem._store.scope import Scope
-from gitmem._writers import ledger
+from gitmem._writers import ledger, plan
 from gitmem._writers.access import Access
 from gitmem._writers.proposal import Proposal, land
 from gitmem.errors import GitmemError, StoreError
@@ -96,7 +99,7 @@ class Job:
                 cause = GitmemError(f"unexpected {type(error).__name__}: {error}", "report this")
             self.row |= {
                 "status": "failed",
-                "error": one_line(cause.message, 500),
+                "error": one_line(self._harmless(cause.message), 500),
                 "hint": cause.hint,
             }
         notes = [*self.notes, *outcome.notes]
@@ -105,9 +108,32 @@ class Job:
         self.row |= {"ended": time.time(), "rev": outcome.rev, "notes": notes}
         return replace(ledger.record(self.row, outcome), notes=tuple(notes), dry_run=self.dry_run)
 
+    def scrubbed(self, shape: plan.Shape) -> plan.Shape:
+        """A plan or a reply, before any of it is hashed, quoted, held or cut to length."""
+        scrubber = self.access.scrubber(self.scope, personal=self.kind == "profile")
+        kinds: list[str] = []
+
+        def scrub(text: str) -> str:
+            text, found = scrubber.scrub(text)
+            kinds.extend(found)
+            return text
+
+        value = each_text(shape.model_dump(exclude_unset=True), scrub, skip=plan.NAMING)
+        if not kinds:
+            return shape
+        self.notes.append(f"Redacted from the plan: {tally(kinds)}.")
+        return plan.validated(type(shape), value, "the plan")
+
     def save(self) -> None:
         if not self.dry_run:
             ledger.save(self.access.home, self.row)
+
+    def _harmless(self, error: str) -> str:
+        """A server's error may quote the key that it was sent."""
+        try:
+            return self.access.scrubber().clean(error)
+        except GitmemError:
+            return Scrubber().clean(error)
 
     def _tidy(self) -> None:
         for suffix in ("lock", "cancel"):

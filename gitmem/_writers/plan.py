@@ -12,6 +12,8 @@ from gitmem._entries import encoding, limits
 from gitmem.errors import InvalidInput
 
 Shape = TypeVar("Shape", bound=BaseModel)
+NAMING = ("op", "id", "ids", "base", "conflict")
+"""Keys whose values gitmem made up, and which no redaction may touch."""
 _FENCE = re.compile(r"\A```(?:json)?|```\s*\Z")
 """Agents that are asked for JSON often save it inside one."""
 

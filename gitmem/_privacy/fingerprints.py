@@ -1,0 +1,94 @@
+"""Recognising a purged text without keeping it.
+
+A fingerprint is `length.salt.sieve.digest`. The salt maps each byte to one bit, and the sieve is
+those bits for the text's first bytes, so that `bytes.find` lists the few places worth hashing.
+Letter case and the kind and amount of white space do not matter.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from hashlib import sha256
+from itertools import accumulate
+
+from gitmem._privacy.findings import Finding
+
+SHORTEST = 4
+_SIEVE = 20
+_FORM = r"([1-9]\d{0,6})\.([0-9a-f]{16})\.([01]{4,20})\.([0-9a-f]{32})"
+
+
+def folded(text: str) -> str:
+    """Lower case, with every offset kept."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+def plain(text: str) -> str:
+    return " ".join(folded(text).split())
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+@lru_cache(1024)
+def _bits(salt: str) -> bytes:
+    seed = int.from_bytes(sha256(salt.encode()).digest(), "big")
+    return f"{seed:0256b}".encode()
+
+
+def _digest(salt: str, data: bytes) -> str:
+    return sha256(salt.encode() + data).hexdigest()[:32]
+
+
+def of(text: str, salt: str) -> str:
+    """`salt` is 16 random hex digits."""
+    data = _encoded(plain(text))
+    sieve = data[:_SIEVE].translate(_bits(salt)).decode()
+    return f"{len(data)}.{salt}.{sieve}.{_digest(salt, data)}"
+
+
+def is_valid(fingerprint: str) -> bool:
+    match = re.fullmatch(_FORM, fingerprint, re.ASCII)
+    return match is not None and len(match[3]) == min(int(match[1]), _SIEVE)
+
+
+def find(fingerprints: Iterable[str], text: str) -> Iterator[Finding]:
+    data = _encoded(plain(text))
+    spans = [span for each in fingerprints for span in _spans(each, data)]
+    if not spans:
+        return
+    words = list(re.finditer(r"\S+", folded(text)))
+    starts = [0, *accumulate(len(_encoded(word[0])) + 1 for word in words)]
+
+    def offset(position: int) -> int:
+        index = bisect_right(starts, position) - 1
+        word, into = words[index], position - starts[index]
+        if not text.isascii():
+            into = len(data[starts[index] : position].decode("utf-8", "surrogatepass"))
+        return word.start() + into
+
+    for start, end in spans:
+        yield Finding(offset(start), offset(end), "purged")
+
+
+def _spans(fingerprint: str, data: bytes) -> Iterator[tuple[int, int]]:
+    size, salt, sieve, digest = fingerprint.split(".")
+    length, bits = int(size), data.translate(_bits(salt))
+    start = bits.find(sieve.encode())
+    while 0 <= start <= len(data) - length:
+        fits = _digest(salt, data[start : start + length]) == digest
+        # A remote can send the fingerprint of half a character, or of a text that ends in a space.
+        if fits and _is_whole(data[start : start + length]):
+            yield start, start + length
+        start = bits.find(sieve.encode(), start + (length if fits else 1))
+
+
+def _is_whole(data: bytes) -> bool:
+    try:
+        return data.decode("utf-8", "surrogatepass").strip() == data.decode("utf-8", "surrogatepass")
+    except UnicodeDecodeError:
+        return False

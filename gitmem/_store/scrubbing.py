@@ -1,0 +1,86 @@
+"""A store's scrubber, and its use on whole files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitmem._entries import encoding, limits
+from gitmem._privacy.findings import MARKER, tally
+from gitmem._privacy.scrubber import Scrubber
+from gitmem._store import purges, settings
+from gitmem._store.home import Home
+from gitmem._store.labels import PROFILE_FILE
+from gitmem._store.scope import Scope
+
+if TYPE_CHECKING:
+    from gitmem._store.snapshot import Snapshot
+
+
+def scrubber(home: Home, scope: Scope | None = None, *, personal: bool = False) -> Scrubber:
+    """For text on its way into a scope or, without one, into anything else."""
+    values = settings.load(home)
+    purged = purges.Known(home).of(scope.name if scope else None)
+    return Scrubber(
+        values["privacy.patterns"],
+        [fingerprint for purge in purged for fingerprint in purge.fingerprints],
+        personal or values["privacy.personal"],
+    )
+
+
+class Redacted(NamedTuple):
+    path: str
+    kinds: tuple[str, ...]
+    original: bytes
+
+
+def told(kinds: Iterable[str], where: str, kept: str | None = None) -> str:
+    kinds = list(kinds)
+    words = f"redacted from {where}: {tally(kinds)}"
+    words += f"; the original is in {kept}" if kept else ""
+    is_allowable = set(kinds) - {"data-uri", "image"}
+    return words + (f"; {MARKER} on a line keeps it as it is" if is_allowable else "")
+
+
+class Files:
+    """Scrubs one scope's files. The profile loses personal data too."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._clean: set[tuple[str, str]] = set()
+
+    @cached_property
+    def scrubber(self) -> Scrubber:
+        return scrubber(self._scope.home, self._scope)
+
+    def scrubber_of(self, path: str) -> Scrubber:
+        is_profile = self._scope.kind == "global" and path.casefold() == PROFILE_FILE.casefold()
+        return self.scrubber._replace(personal=True) if is_profile else self.scrubber
+
+    def is_purged(self, text: str) -> bool:
+        if not self.scrubber.fingerprints:
+            return False
+        return any(finding.kind == "purged" for finding in self.scrubber.find(text))
+
+    def data(self, path: str, data: bytes) -> tuple[bytes, tuple[str, ...]]:
+        """Every other byte stays, whatever the file's encoding and line ends."""
+        try:
+            text, form = encoding.decode(data)
+        except limits.Unreadable:
+            return data, ()
+        text, kinds = self.scrubber_of(path).scrub(text)
+        return (encoding.encode(text, form) if kinds else data), kinds
+
+    def snapshot(self, state: Snapshot, paths: Iterable[str]) -> tuple[Snapshot, list[Redacted]]:
+        changed, found = {}, []
+        for path in paths:
+            if path in state.files and (path, state.files[path]) not in self._clean:
+                original = state.data(state.files[path])
+                data, kinds = self.data(path, original)
+                if kinds:
+                    changed[path] = data
+                    found.append(Redacted(path, kinds, original))
+                else:
+                    self._clean.add((path, state.files[path]))
+        return (state.changed(changed) if changed else state), found
