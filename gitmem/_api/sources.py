@@ -17,7 +17,9 @@ _SUFFIXES = (".md", ".markdown", ".mdc")
 _NOT_NOTES = {".git", "node_modules", ".venv", "__pycache__", ".trash", ".obsidian"}
 
 
-def read_source(path: str, warn: Listener, scrub: Scrub = lambda _, data: data) -> dict[str, Document]:
+def read_source(
+    path: str, warn: Listener, scrub: Scrub = lambda _, data: data
+) -> dict[str, Document]:
     """The documents by the names they will have. One odd file in a folder is only a warning."""
     source = os.path.expanduser(path)
     if not os.path.exists(source):

@@ -70,7 +70,8 @@ _NAME = (
     r"(?:[_-](?:prod|production|staging|dev|test|live|base|value|data|old|new|v?\d\d?))?"
     r"(?:\\?[\"']\]?|[`*]{1,2})?"
     r"(?:(?P<sign>[ \t]{0,20}+(?::[ ]?(?:str|string)[ ]?=|:=|=>|=(?!=)|:(?!:)|：))(?:\*\*(?= ))?"
-    r"|(?P<prose>(?: (?:for|of|to|on)(?: [\w.@'-]{1,40}+){1,4}?)? (?:is(?: now)?|was|to):?(?= )|[는은])"
+    r"|(?P<prose>(?: (?:for|of|to|on)(?: [\w.@'-]{1,40}+){1,4}?)?"
+    r" (?:is(?: now)?|was|to):?(?= )|[는은])"
     r"|(?= ))(?P<gap>[ \t]{0,20}+)"
 )
 _QUOTED = r"(\\?[\"'`]|“|‘)((?:(?!\1|[”’])[^\n]){1,256}+)(?:\1|[”’])"
@@ -98,7 +99,9 @@ def find(text: str) -> Iterator[Finding]:
             stated = is_set or (quoted and not is_spaced and text[start - 1] != "`")
             found = _is_chosen(value, stated, bool(name["sign"]), is_spaced and not is_flag)
         else:
-            found = _names_a_secret(name[0], before) and _is_secret(value, name[0], is_set or quoted)
+            found = _names_a_secret(name[0], before) and _is_secret(
+                value, name[0], is_set or quoted
+            )
         if found and values.is_password(value):
             if not quoted and end - start > _LONGEST_JUDGED - 8:
                 end = _value(text, start, "")[1]

@@ -39,7 +39,7 @@ def placeholder(kind: str) -> str:
 
 
 def joined(findings: Iterable[Finding]) -> list[Finding]:
-    """In order, with those that overlap made one. Of two that start together, the first names it."""
+    """In order, with those that overlap made one. The earliest names the whole."""
     found: list[Finding] = []
     for each in sorted(findings, key=lambda each: each.start):
         if found and each.start < found[-1].end:

@@ -89,6 +89,8 @@ def _spans(fingerprint: str, data: bytes) -> Iterator[tuple[int, int]]:
 
 def _is_whole(data: bytes) -> bool:
     try:
-        return data.decode("utf-8", "surrogatepass").strip() == data.decode("utf-8", "surrogatepass")
+        return data.decode("utf-8", "surrogatepass").strip() == data.decode(
+            "utf-8", "surrogatepass"
+        )
     except UnicodeDecodeError:
         return False

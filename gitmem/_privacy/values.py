@@ -12,9 +12,46 @@ _STAND_IN = (
     r"|redacted|<[\w -]+>|\{\{|\$\{"
 )
 _DEFAULTS = frozenset(
-    "admin any bar boolean bool empty false foo guest mysql nil none null optional pass passwd"
-    " password postgres pw pwd rabbitmq redis required root secret str string test testing todo"
-    " token true undefined unset user xxx xxxx yes".split()
+    [
+        "admin",
+        "any",
+        "bar",
+        "boolean",
+        "bool",
+        "empty",
+        "false",
+        "foo",
+        "guest",
+        "mysql",
+        "nil",
+        "none",
+        "null",
+        "optional",
+        "pass",
+        "passwd",
+        "password",
+        "postgres",
+        "pw",
+        "pwd",
+        "rabbitmq",
+        "redis",
+        "required",
+        "root",
+        "secret",
+        "str",
+        "string",
+        "test",
+        "testing",
+        "todo",
+        "token",
+        "true",
+        "undefined",
+        "unset",
+        "user",
+        "xxx",
+        "xxxx",
+        "yes",
+    ]
 )
 _REFERENCE = (
     r"^(?:~|\.{1,2}|[A-Za-z]:)?[/\\][a-zA-Z._][a-z._-]*(?:[/\\]|$)|^[a-z][a-z0-9+]*://|^(?:arn|env|vault):"
@@ -50,7 +87,9 @@ def is_unwordly(value: str) -> bool:
     """Whether a password stands out from the prose around it, as `hunter2` does."""
     if not value.isascii() or re.fullmatch(r"(?i)[a-z]+[-_]?\d*(?:[-/][a-z]+)+|\d+-?[a-z]+", value):
         return False
-    named = r"(?i)(?:sha|md|argon|pbkdf|base|aes|utf|rsa|oauth|ed|scram-sha)-?\d+[a-z]{0,2}\b|1password"
+    named = (
+        r"(?i)(?:sha|md|argon|pbkdf|base|aes|utf|rsa|oauth|ed|scram-sha)-?\d+[a-z]{0,2}\b|1password"
+    )
     has_more = bool(re.search(r"\d|[A-Za-z][!@#$%^&*+]", value)) or is_random(value)
     return len(value) >= 6 and has_more and not re.match(named, value)
 
@@ -63,7 +102,9 @@ def is_random(value: str) -> bool:
         return True
     kinds = [char.isdigit() + 2 * char.isupper() for char in value[:200] if char.isalnum()]
     # A capital before small letters starts a word, so that change does not count.
-    changes = sum(first != second and (first, second) != (2, 0) for first, second in pairwise(kinds))
+    changes = sum(
+        first != second and (first, second) != (2, 0) for first, second in pairwise(kinds)
+    )
     if len(value) >= 20 and value.isalnum() and re.search(r"\d[A-Za-z]+\d", value):
         return True
     return changes >= max(3, len(kinds) / (6 if 1 in kinds else 4))

@@ -19,7 +19,9 @@ def each_text(value: Any, change: Callable[[str], str], skip: Container[str] = (
     if isinstance(value, str):
         return change(value)
     if isinstance(value, Mapping):
-        return {k: item if k in skip else each_text(item, change, skip) for k, item in value.items()}
+        return {
+            k: item if k in skip else each_text(item, change, skip) for k, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [each_text(item, change, skip) for item in value]
     return value

@@ -53,7 +53,11 @@ def write(summary: str, operations: Sequence[Operation], trailers: Mapping[str, 
     ending = [
         f"Gitmem-{key}: {one_line(value, 1 << 20)}" for key, value in trailers.items() if value
     ]
-    parts = [one_line(summary, LONGEST_SUMMARY) or "Change memory", "\n".join(lines), "\n".join(ending)]
+    parts = [
+        one_line(summary, LONGEST_SUMMARY) or "Change memory",
+        "\n".join(lines),
+        "\n".join(ending),
+    ]
     return "\n\n".join(part for part in parts if part) + "\n"
 
 

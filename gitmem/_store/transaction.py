@@ -161,7 +161,7 @@ class Transaction:
         return done
 
     def fast_forward(self, commit: str) -> None:
-        """Move to a later commit from elsewhere. What it should not hold never reaches the files."""
+        """Move to a later commit from elsewhere. A secret in it never reaches the files."""
         before, self.head = self.head, self.repository.snapshot(commit)
         if not self.rescrub(before.differing(self.head), "what arrived").rev:
             self.advance(commit)

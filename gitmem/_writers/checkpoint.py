@@ -83,7 +83,9 @@ def write(job: Job, model: Model | None, transcript: str, project: Scope) -> Out
     home, session = job.access.home, job.scope.id
     known = conversations.read(home, session)
     starts = {key: lines.resume(transcript, known.get(key)) for key in ("trail", "checkpoint")}
-    reader = Reader(transcript, starts["checkpoint" if model else "trail"], job.access.scrubber().clean)
+    reader = Reader(
+        transcript, starts["checkpoint" if model else "trail"], job.access.scrubber().clean
+    )
     trail, excerpt = Trail(), Excerpt(model.room if model else 0)
     for turn in reader:
         if model:
