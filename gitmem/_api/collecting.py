@@ -51,6 +51,8 @@ def _prune(scope: Scope) -> None:
     os.replace(scope.path, aside)
     disk.remove_tree(aside)
     projects.detach(scope.home, scope.id)
+    for kind in ("removed", "vectors"):
+        disk.remove_tree(scope.home.cache(kind, scope.folder))
 
 
 def _size(folder: str) -> int:

@@ -39,7 +39,7 @@ def removed(history: History) -> list[Gone]:
 def _removals(history: History) -> Iterator[Gone]:
     """Each revision's are cached, since finding them means parsing both its sides."""
     scope = history.repository.scope
-    path = scope.home.cache("removed", f"{scope.folder}.json")
+    path = scope.home.cache("removed", scope.folder, "entries.json")
     known: dict[str, Any] = {}
     with suppress(OSError):
         known = disk.read_json(path).get(documents.VERSION, {})

@@ -132,14 +132,15 @@ def patch(data: bytes) -> Iterator[Line]:
 
 
 def _conversation(session: str, item: Blame) -> Iterator[Line]:
-    yield Line(("dim", "  from conversation "), session, ("dim", f"  {item.transcript or ''}"))
-    if item.transcript:
-        import re
-        import shlex
+    import re
+    import shlex
 
-        words = sorted(dict.fromkeys(re.findall(r"\w+", item.entry.text)), key=len, reverse=True)
-        command = ["gitmem", "history", " ".join(words[:2]), "--session", session]
-        yield Line(("dim", "  Read it: "), shlex.join(command))
+    yield Line(("dim", "  from conversation "), session, ("dim", f"  {item.transcript or ''}"))
+    words = sorted(dict.fromkeys(re.findall(r"\w+", item.entry.text)), key=len, reverse=True)
+    command = ["gitmem", "history", " ".join(words[:2]), "--session", session]
+    # Conversations do not sync, so only the machine that had one can show it.
+    where = "" if item.transcript else f" on {item.revision.machine}"
+    yield Line(("dim", f"  Read it{where}: "), shlex.join(command))
 
 
 def _who(revision: Revision, author: bool) -> list[Span]:

@@ -20,7 +20,7 @@ _ROW = np.dtype([("key", "S20"), ("content", "S20"), ("vector", "<f2", (384,))])
 
 def of_scope(scope: Scope, corpus: Corpus, deadline: float) -> tuple[np.ndarray, int]:
     """A row for each entry, and how many have none because `deadline` passed."""
-    path = scope.home.cache("vectors", EMBEDDER.revision[:12], f"{scope.folder}.bin")
+    path = scope.home.cache("vectors", scope.folder, f"{EMBEDDER.revision[:12]}.bin")
     kept = _read(path)
     keys = [key.encode() for key in corpus.keys(scope.name)]
     if kept["key"].tolist() == keys:
