@@ -20,7 +20,6 @@ from gitmem.errors import GitmemError
 
 _DEADLINE_SECONDS = 5.0
 _LARGEST_INPUT = 16 << 20
-_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop", "SessionEnd")
 _UPDATE = "if this recurs, run `gitmem install` again, or update gitmem"
 
 
@@ -51,10 +50,6 @@ class _Call:
         home, client = self._flags.get("--home"), self._flags.get("--client", "agent")
         # A fault in the input itself needs an event to be recorded under.
         self._event = Event(home, self._name, client, {})
-        if self._name not in _EVENTS:
-            raise GitmemError(
-                f'a hook was called for the unknown event "{self._name:.40}"', _UPDATE
-            )
         try:
             self._event = Event(home, self._name, client, _input())
         except GitmemError as error:

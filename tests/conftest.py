@@ -171,3 +171,22 @@ def machine(machines):
 @pytest.fixture
 def memory(machine):
     return machine.memory()
+
+
+@pytest.fixture
+def unprivileged():
+    """Options for `start` or `spawn` under which file modes bind, even if the tests run as root."""
+    if os.geteuid():
+        return {}
+
+    def drop():
+        import ctypes
+
+        drop_from_bounding_set, override, read_and_search = 24, 1, 2
+        for capability in (override, read_and_search):
+            ctypes.CDLL(None).prctl(drop_from_bounding_set, capability, 0, 0, 0)
+
+    probe = subprocess.run(["test", "-w", "/proc/self/status"], preexec_fn=drop, check=False)
+    if probe.returncode == 0:
+        pytest.skip("file modes do not bind here, and root may not give that up")
+    return {"preexec_fn": drop}

@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from gitmem._store import disk, projects, settings
+from gitmem._store import disk, mirror, projects, settings
 from gitmem._store.home import Home
 from gitmem._store.scope import Scope
-from gitmem._store.worktree import Worktree
 from gitmem.errors import Disabled, InvalidInput, StoreError
 
 if TYPE_CHECKING:
@@ -138,7 +137,7 @@ class Context:
 
     def capture(self, scope: Scope, *, as_agent: bool = False) -> None:
         """Commit hand edits. With none, this loads neither git nor the parser."""
-        if scope.exists() and not Worktree(scope).is_clean():
+        if scope.exists() and not mirror.is_clean(scope):
             with self._transaction(scope, as_agent):
                 pass
 

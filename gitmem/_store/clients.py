@@ -1,4 +1,4 @@
-"""Where each agent client keeps its own files."""
+"""Where each agent client keeps its own files, and the events that gitmem hooks into."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from gitmem.errors import InvalidInput
 
 _FOLDERS = {"claude-code": ("CLAUDE_CONFIG_DIR", ".claude"), "codex": ("CODEX_HOME", ".codex")}
 NAMES = tuple(_FOLDERS)
+EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop", "SessionEnd")
 
 
 def folder(client: str) -> str:

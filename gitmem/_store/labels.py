@@ -14,8 +14,6 @@ Labels = Mapping[str, str | None]
 
 MAIN_FILE = "MEMORY.md"
 PROFILE_FILE = "PROFILE.md"
-CLAUDE_FOLDER = "claude-code"
-"""Where Claude Code's own memory is kept, once it is adopted."""
 ARTIFACT_FILES = {
     "skill": "skills/{}/SKILL.md",
     "persona": "agents/{}.md",
@@ -90,4 +88,4 @@ def byte_budget(main: bytes, settings: Mapping[str, Any]) -> int:
 def is_artifact(path: str) -> bool:
     """Whether a file is for a client to read whole, so that it is neither tidied nor injected."""
     folders = (each.partition("{")[0] for each in ARTIFACT_FILES.values())
-    return path.startswith((*folders, f"{CLAUDE_FOLDER}/"))
+    return path.startswith((*folders, f"{paths.CLAUDE_FOLDER}/"))

@@ -21,6 +21,9 @@ _NOT_ON_WINDOWS = re.compile(
     r'[<>:"|?*]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)', re.IGNORECASE
 )
 
+CLAUDE_FOLDER = "claude-code"
+"""Where a project keeps Claude Code's own memory, once that is adopted."""
+
 EXCLUDE = "*\n!*/\n!*.[mM][dD]\n.#*\n._*\n.~*\n~$*\n"
 """The same rules for plain git, so that `git status` agrees with gitmem."""
 

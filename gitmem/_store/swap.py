@@ -115,9 +115,8 @@ def _staged(tree: Worktree, name: str) -> str:
 def _create(tree: Worktree, path: str, new: str) -> None:
     target = tree.scope.file(path)
     folder = os.path.dirname(target)
-    inside = os.path.join(os.path.realpath(tree.scope.path), *path.split("/")[:-1])
-    if os.path.realpath(folder) != inside:
-        return  # A link on the way would lead the file out of its scope.
+    if tree.leads_out(path):
+        return
     disk.make_dirs(folder)
     try:
         os.link(new, target)

@@ -13,7 +13,17 @@ import pygit2
 from gitmem._entries import comments, limits
 from gitmem._entries.diff import Delta
 from gitmem._privacy.findings import tally
-from gitmem._store import capture, disk, message, packing, paths, quarantine, scrubbing, swap
+from gitmem._store import (
+    capture,
+    disk,
+    message,
+    mirror,
+    packing,
+    paths,
+    quarantine,
+    scrubbing,
+    swap,
+)
 from gitmem._store.history import History
 from gitmem._store.home import FORMAT
 from gitmem._store.merging import Merge
@@ -25,7 +35,7 @@ from gitmem._store.worktree import Worktree
 from gitmem.errors import InvalidInput, StoreError
 from gitmem.records import Outcome
 
-HAND_EDIT = Note("manual", trailers={"Via": "hand edit"})
+HAND_EDIT = Note("manual", trailers={"Via": "hand edit", "Agent": None, "Session": None})
 AGENT_EDIT = Note("agent", trailers={"Via": "hand edit"})
 
 
@@ -64,6 +74,7 @@ def transaction(
             work = Transaction(repository, trailers, edits, tell)
             yield work
             work.catch_up()
+            work.give_out()
             packing.pack_if_due(repository)
 
 
@@ -93,6 +104,12 @@ class Transaction:
         self.captured = self._capture()
         """The hand edits that were found, and committed, on taking the lock."""
         self.rescrub(foreign, "a commit made with plain git")
+        self._mirror = mirror.of(self.scope)
+        if self._mirror:
+            taken = self._mirror.take_in(self.head, self.typed)
+            if taken.files != self.head.files:
+                trailers = {"Via": "Claude Code's memory", "Agent": "claude-code"}
+                self.captured = self._commit(taken, Note("agent", trailers=trailers))
 
     @property
     def history(self) -> History:
@@ -104,6 +121,14 @@ class Transaction:
             for _ in range(3):
                 if self.worktree.late and not self.worktree.pending:
                     self._capture()
+
+    def give_out(self) -> None:
+        """Pass changes on to Claude Code's folder. If that fails, the next command does it."""
+        try:
+            if self._mirror:
+                self._mirror.give_out(self.head)
+        except OSError as error:
+            self._tell(f"Claude Code's memory was not updated: {disk.explain(error).message}")
 
     def _capture(self) -> Committed:
         tree = self.worktree
@@ -177,7 +202,8 @@ class Transaction:
         if new.files == self.head.files and not empty:
             return Committed(None)
         for path in self.head.differing(new):
-            if reason := self.worktree.skipped.get(path):
+            behind_link = path not in self.head.files and self.worktree.leads_out(path)
+            if reason := "a link is on its way" if behind_link else self.worktree.skipped.get(path):
                 raise InvalidInput(
                     f"gitmem leaves {self.scope.file(path)} alone: {reason}",
                     "fix or move that file, and try again",
@@ -214,7 +240,7 @@ class Transaction:
             delta._replace(reason=self._said(delta.reason or note.reason))
             for delta in self.head.diff(new, note.operations)
         ]
-        if note.kind == "agent" and note is not self._edits:
+        if note.kind == "agent" and "Via" not in note.trailers:
             _spare_pins(deltas)
         parents = [parent for parent in (self.head.commit, other) if parent]
         recorded = _made_by_merge(deltas, self.repository.snapshot(other)) if other else deltas

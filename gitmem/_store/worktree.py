@@ -100,6 +100,11 @@ class Worktree:
         known = self.given.keys() - self.skipped.keys()
         return known <= found.keys() and all(self.is_unchanged(*item) for item in found.items())
 
+    def leads_out(self, path: str) -> bool:
+        """Whether a link on the way would put the file outside the scope."""
+        inside = os.path.join(os.path.realpath(self.scope.path), *path.split("/")[:-1])
+        return os.path.realpath(os.path.dirname(self.scope.file(path))) != inside
+
     def _too_young(self, path: str) -> bool:
         # A second write within one tick of the file system's clock leaves the same signature.
         changed = max(self.signatures[path][1:])

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from gitmem._store import transfer
+from gitmem._store import mirror, transfer
 from gitmem._store.hub import Hub
 from gitmem._store.repository import Repository
 from gitmem._store.transaction import transaction
-from gitmem._store.worktree import Worktree
 from gitmem._sync import receiving
 from gitmem._sync.branches import Lane
 from gitmem._sync.ledger import Row
@@ -38,7 +37,7 @@ class Trip:
         if lane.tips.get(lane.branch) != head or (lane.tips and not head):
             return False
         known = self._row.get("shared") == head and self._row.get("tips") == lane.tips
-        return (known or not lane.tips) and Worktree(self.scope).is_clean()
+        return (known or not lane.tips) and mirror.is_clean(self.scope)
 
     def take_in(self, trailers: Mapping[str, str | None]) -> str | None:
         """Merge what the remote has, and return the commit to push, if there is one."""

@@ -44,7 +44,7 @@ def registered() -> Registered:
     if any(name.startswith("gitmem@") and on for name, on in plugins):
         if not found:
             plugin = Command(["gitmem"], None)
-            found = {event: plugin.hook(event, NAME)["command"] for event in hooks.EVENTS}
+            found = {event: plugin.hook(event, NAME)["command"] for event in clients.EVENTS}
             state.part("mcpServers").setdefault("gitmem", plugin.server(NAME))
         else:
             twice = "the plugin is enabled too, so every hook runs twice"

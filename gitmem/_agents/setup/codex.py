@@ -14,6 +14,8 @@ from gitmem._agents.setup.hooks import Command, Registered
 from gitmem._store import clients
 
 NAME = "codex"
+_GRACE = "mcp_optional_startup_grace_ms"
+_SIGNED = "set by gitmem install"
 
 
 def _files() -> tuple[SettingsFile, SettingsFile]:
@@ -54,6 +56,7 @@ def edits(command: Command | None, trust: bool) -> list[SettingsFile]:
             server.get("env", {}).pop("GITMEM_HOME", None)
     elif "mcp_servers" in config.data:
         config.part("mcp_servers").pop("gitmem", None)
+    _wait_for_server(config, bool(command))
     config.prune("hooks", "state")
     config.prune("mcp_servers")
     return [table, config]
@@ -71,6 +74,17 @@ def registered() -> Registered:
     if not config.part("features").get("hooks", True):
         obstacles.append((f"features.hooks is false in {config.path}", "remove that setting"))
     return Registered(hooks.commands(table), config.part("mcp_servers").get("gitmem"), obstacles)
+
+
+def _wait_for_server(config: SettingsFile, wanted: bool) -> None:
+    """Codex starts its first turn without a server that takes a second, as the MCP SDK does."""
+    import tomlkit
+
+    grace = config.data.get(_GRACE)
+    if wanted and grace is None:
+        config.data[_GRACE] = tomlkit.item(5000).comment(_SIGNED)
+    elif not wanted and isinstance(grace, tomlkit.items.Item) and _SIGNED in grace.trivia.comment:
+        del config.data[_GRACE]
 
 
 def _has_state(config: SettingsFile) -> bool:

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gitmem._agents.setup.files import SettingsFile
+from gitmem._store.clients import EVENTS
 
-EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop", "SessionEnd")
 _OURS = re.compile(r"""(?:^|[\s/\\])gitmem(?:\.exe)?["']?\s+hook\s+[A-Z]\w+(?:\s+--\w+\s.*)?$""")
 _TIMEOUT_SECONDS = 10
 _CLOSING_TIMEOUT_SECONDS = 3

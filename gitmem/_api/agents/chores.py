@@ -85,11 +85,9 @@ class Chores:
         """Leave the next session's start and its first search nothing to catch up on."""
         from gitmem._agents.cards import Deck
         from gitmem._api import staleness
-        from gitmem._api.agents import claude_memory
         from gitmem._recall import index
 
         context = self._context()
-        claude_memory.keep_linked(context)
         lasting = [context.scope, Scope(self._home, "global")]
         for scope in lasting:
             context.capture(scope)

@@ -20,7 +20,9 @@ def touched(home: Home, given: object, folder: str) -> str | None:
     arguments = given if isinstance(given, dict) else {"command": given}
     file = arguments.get("file_path") or arguments.get("path")
     if isinstance(file, str) and "\0" not in file:
-        return _scope_of(home, os.path.join(folder, file))
+        # A folder called memory may be Claude Code's own, which a project may have adopted.
+        in_memory = "/memory/" in file.replace("\\", "/")
+        return _scope_of(home, os.path.join(folder, file)) or (_USUAL if in_memory else None)
     command = str(arguments.get("command") or arguments.get("cmd") or arguments.get("input") or "")
     mentioned = any(hint in command for hint in (home.path, *_HINTS))
     return _scope_of(home, folder) or (_USUAL if mentioned else None)

@@ -65,6 +65,11 @@ class Event:
                 self._before_compaction()
             elif self.name in ("Stop", "SessionEnd"):
                 self._pause()
+            else:
+                raise GitmemError(
+                    f'a hook was called for the unknown event "{self.name:.40}"',
+                    "run `gitmem install` again, or update gitmem",
+                )
         finally:
             self._start_chores()
 

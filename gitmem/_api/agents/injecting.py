@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from functools import cache
 
 from gitmem._agents import injection
 from gitmem._agents.cards import Deck
@@ -30,10 +31,12 @@ def inject(context: Context, budget: int | None) -> Injection:
             sources.append(_source(context, scope))
         except StoreError as error:
             context.warn(f"{context.name_of(scope)} was left out: {error.message}")
+    # Most injections have no profile, and need not load the rules.
+    scrubber = cache(lambda: context.scrubber(personal=True))
     text, included, left_out = injection.compose(
         sources,
         room if budget else min(room, injection.CLIENT_LIMIT),
-        lambda text: context.scrub(text, personal=True),
+        lambda text: scrubber().clean(text),
     )
     return Injection(text=text, included=included, left_out=left_out)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from gitmem._agents import discovery
@@ -12,6 +12,7 @@ from gitmem._recall import messages
 from gitmem._recall.search import QUERY_BYTES
 from gitmem._store import checkout, conversations, projects
 from gitmem._store.registry import Registry
+from gitmem._store.scope import Scope
 from gitmem._transcripts.excerpt import clip
 from gitmem.errors import InvalidInput
 from gitmem.records import Message
@@ -52,14 +53,19 @@ def _project_of(context: Context, session: str) -> str:
     return projects.follow(home, str(known or context.project.id))
 
 
+def _scrub(context: Context, project: str) -> Callable[[str], str]:
+    return context.scrubber(Scope(context.home, f"project:{project}")).clean
+
+
 def _catch_up(context: Context, project: str, past: messages.Messages) -> None:
     known = conversations.of_project(context.home, project)
     files = {each["session"]: conversations.transcript(each) for each in known}
+    scrub = _scrub(context, project)
     for session, file in {**dict(_unregistered(context, project, past)), **files}.items():
         if file:
             context.progress(f"Reading session {session}")
             with suppress(FileNotFoundError, PermissionError):
-                past.read(session, file, context.scrub)
+                past.read(session, file, scrub)
 
 
 def _unregistered(
@@ -88,8 +94,9 @@ def digest(context: Context, session: str) -> None:
     transcript = conversations.transcript(conversations.read(context.home, session))
     if not transcript:
         return
-    with messages.opened(context.home, _project_of(context, session)) as past:
-        past.read(session, transcript, context.scrub)
+    project = _project_of(context, session)
+    with messages.opened(context.home, project) as past:
+        past.read(session, transcript, _scrub(context, project))
         asked = [each.text for each in past.of_session(session, "user")]
         if not asked or past.mark(f"digested {session}") == len(asked):
             return

@@ -16,7 +16,8 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from gitmem._agents.setup.hooks import EVENTS, Registered
+from gitmem._agents.setup.hooks import Registered
+from gitmem._store.clients import EVENTS
 from gitmem._api.agents import installing
 from gitmem._api.context import Context
 from gitmem._api.doctor.findings import Finding

@@ -95,13 +95,13 @@ def history(
 
 def adopt(
     call: Call,
-    undo: Annotated[bool, Param("--undo", "Give Claude Code a plain folder again.")] = False,
+    undo: Annotated[bool, Param("--undo", "Stop; the files and their history stay.")] = False,
     dry_run: DryRun = False,
 ) -> None:
     """Version Claude Code's own memory of this project.
 
-    Its files move to claude-code/ in the project's scope, and a link takes their place. What
-    Claude Code then does to them can be diffed, rolled back and synced.
+    Its folder stays where it is, and is kept the same as claude-code/ in the project's scope.
+    What Claude Code then does to it can be diffed, rolled back and synced.
 
         gitmem adopt
     """
@@ -111,7 +111,7 @@ def adopt(
         call.command,
         done="Adopted Claude Code's memory",
         would="Would adopt Claude Code's memory" if dry_run else None,
-        nothing="Claude Code has no new memory here; its folder would become a link.",
+        nothing="Claude Code has no new memory of this project.",
         brief=True,
     )
     call.answer(result, lines, page=dry_run)

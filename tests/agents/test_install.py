@@ -1,0 +1,136 @@
+"""`install`, `uninstall` and what `doctor` says of them."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from gitmem._agents.setup.hooks import Command
+from gitmem._store.clients import EVENTS
+
+OWN_HOOKS = {"Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "say gitmem"}]}]}
+FILES = {
+    "claude-code": {
+        ".claude/settings.json": json.dumps(
+            {"model": "opus", "hooks": OWN_HOOKS, "permissions": {"allow": ["Bash(ls)"]}, "é": []},
+            indent=4,
+            ensure_ascii=False,
+        ),
+        ".claude.json": json.dumps({"mcpServers": {"db": {"env": {"KEY": "hunter2"}}}}, indent=2),
+    },
+    "codex": {
+        ".codex/hooks.json": json.dumps({"hooks": OWN_HOOKS}, indent=2) + "\n",
+        ".codex/config.toml": '# Mine.\nmodel = "x"  # ok\n\n[mcp_servers.db]\ncommand = "db"\n',
+    },
+}
+
+
+def save(machine, files):
+    for name, text in files.items():
+        (machine.home / name).parent.mkdir(exist_ok=True)
+        (machine.home / name).write_bytes(text.encode())
+
+
+def saved(machine, client):
+    return {name: (machine.home / name).read_bytes().decode() for name in FILES[client]}
+
+
+def problems(machine, *flags):
+    checks = machine.json("doctor", *flags, code=None)
+    return [each["detail"] for each in checks if each["status"] in ("problem", "fixed")]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("client", FILES)
+def test_install_keeps_the_rest_repeats_safely_and_comes_out_whole(machine, client, ending):
+    before = {name: text.replace("\n", ending) for name, text in FILES[client].items()}
+    save(machine, before)
+    preview = machine.run("install", client, "--dry-run").out
+    assert "hook SessionStart" in preview and "hunter2" not in preview
+    assert saved(machine, client) == before
+
+    assert len(machine.json("install", client)["files"]) == 2
+    once = saved(machine, client)
+    assert "say gitmem" in "".join(once.values())
+    assert "already connected" in machine.run("install", client).out
+    assert saved(machine, client) == once
+
+    machine.run("uninstall", client)
+    assert saved(machine, client) == before
+    assert "not connected" in machine.run("uninstall", client).out
+
+
+@pytest.mark.parametrize("client", FILES)
+def test_uninstall_creates_nothing(machine, client):
+    assert machine.json("uninstall", client)["files"] == []
+    assert [path.name for path in machine.home.iterdir()] == ["api"]
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "text", "cause"),
+    [
+        ("claude-code", ".claude.json", '{"a": 1,}', "line 1 column"),
+        ("claude-code", ".claude.json", "[]", "not a JSON object"),
+        ("claude-code", ".claude/settings.json", '{"hooks": {"Stop": 3}}', "hooks.Stop in"),
+        ("codex", ".codex/config.toml", "model = \n", "line 1"),
+    ],
+)
+def test_a_broken_file_is_named_and_nothing_changes(machine, client, name, text, cause):
+    save(machine, before := {**FILES[client], name: text})
+    error = machine.run("install", client, code=1).err
+    assert name in error and cause in error
+    assert saved(machine, client) == before
+
+
+def test_a_linked_file_stays_linked_with_its_mode(machine):
+    save(machine, {"dotfiles/claude.json": "{}\n"})
+    real = machine.home / "dotfiles/claude.json"
+    real.chmod(0o644)
+    (machine.home / ".claude.json").symlink_to(real)
+    machine.run("install", "claude-code")
+    assert "gitmem" in json.loads(real.read_text())["mcpServers"]
+    assert real.stat().st_mode & 0o777 == 0o644
+
+
+def test_codex_keeps_trusting_the_users_own_hooks_when_they_move(machine):
+    machine.run("install", "codex")
+    hooks, config = machine.home / ".codex/hooks.json", machine.home / ".codex/config.toml"
+    table = json.loads(hooks.read_text())
+    table["hooks"]["Stop"] += OWN_HOOKS["Stop"]
+    hooks.write_text(json.dumps(table))
+    config.write_text(
+        f'{config.read_text()}\n[hooks.state."{hooks}:stop:1:0"]\ntrusted_hash = "own"\n'
+    )
+    machine.run("uninstall", "codex")
+    state = {f"{hooks}:stop:0:0": {"trusted_hash": "own"}}
+    assert tomllib.loads(config.read_text()) == {"hooks": {"state": state}}
+
+
+def test_no_trust_leaves_the_asking_to_the_client(machine):
+    for client in FILES:
+        machine.run("install", client, "--no-trust")
+    assert "permissions" not in saved(machine, "claude-code")[".claude/settings.json"]
+    config = saved(machine, "codex")[".codex/config.toml"]
+    assert "trusted" not in config and "approve" not in config
+    assert problems(machine) == ["codex: Codex has not been told to trust the hooks"]
+
+
+def test_a_store_elsewhere_is_named_and_doctor_mends_a_moved_program(machine):
+    machine.env["GITMEM_HOME"] = str(machine.home / "my store's")
+    machine.run("install", "claude-code")
+    file = machine.home / ".claude.json"
+    state = json.loads(file.read_text())
+    assert state["mcpServers"]["gitmem"]["env"] == {"GITMEM_HOME": machine.env["GITMEM_HOME"]}
+    state["mcpServers"]["gitmem"]["command"] = "/gone/gitmem"
+    file.write_text(json.dumps(state))
+    assert problems(machine) == ["claude-code: there is no program /gone/gitmem"]
+    assert problems(machine, "--fix")[0].endswith("registered it again")
+
+
+def test_the_plugin_registers_what_install_does():
+    plugin, command = Path(__file__).parents[2] / "hooks", Command(["gitmem"], None)
+    hooks = {event: [{"hooks": [command.hook(event, "claude-code")]}] for event in EVENTS}
+    assert json.loads((plugin / "hooks/hooks.json").read_text()) == {"hooks": hooks}
+    servers = {"gitmem": command.server("claude-code")}
+    assert json.loads((plugin / ".mcp.json").read_text()) == {"mcpServers": servers}
