@@ -25,7 +25,16 @@ VENV = ROOT / ".venv"
 LOCK = ROOT / "requirements.lock"
 COMMANDS_PAGE = ROOT / "docs" / "commands.md"
 CLIENTS = ["@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3"]
-BENCHMARKS = ["startup", "hooks", "trials", "transcript", "sync_idle", "sync_simulation", "recall"]
+BENCHMARKS = [
+    "startup",
+    "hooks",
+    "trials",
+    "transcript",
+    "sync_idle",
+    "sync_simulation",
+    "recall",
+    "search",
+]
 
 
 def tool(name: str, environment: Path = VENV) -> Path:
