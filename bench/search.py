@@ -39,11 +39,12 @@ def main() -> None:
         def search(code: Path, home: Path, *args: str) -> Command:
             return lambda _: [sys.executable, "-c", PROGRAM, str(code), str(home), "search", *args]
 
+        plain = copy("plain")
         commands = {
-            "three terms": search(here, original, TERMS),
-            "a question": search(here, original, QUESTION),
-            "--removed": search(here, original, TERMS, "--removed"),
-            "--at": search(here, original, TERMS, "--at", "HEAD~50"),
+            "three terms": search(here, plain, TERMS),
+            "a question": search(here, plain, QUESTION),
+            "--removed": search(here, plain, TERMS, "--removed"),
+            "--at": search(here, plain, TERMS, "--at", "HEAD~50"),
         }
         if options.against:
             other = options.against.resolve(), copy("other")

@@ -300,15 +300,6 @@ class Upkeep:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Semantic:
-    """The models for search by meaning, their folder, and how many entries they have read."""
-
-    models: tuple[str, ...]
-    path: str
-    entries: int
-
-
-@dataclass(frozen=True, kw_only=True)
 class Injection:
     """The text that an agent is given, and how many entries are in it and were left out."""
 

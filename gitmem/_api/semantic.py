@@ -10,7 +10,6 @@ from gitmem._recall.meaning import catalog
 from gitmem._store import disk
 from gitmem._store.scope import Scope, scopes
 from gitmem.errors import GitmemError, InvalidInput, StoreError
-from gitmem.records import Semantic
 
 if TYPE_CHECKING:
     from tantivy import Searcher
@@ -45,7 +44,7 @@ def fusion(context: Context, rerank: bool) -> Fusion | None:
     return fuse
 
 
-def setup(context: Context) -> Semantic:
+def setup(context: Context) -> int:
     if not catalog.has_extra():
         raise InvalidInput("search by meaning needs the semantic extra", catalog.INSTALL_HINT)
     try:
@@ -69,8 +68,7 @@ def setup(context: Context) -> Semantic:
         with home.lock("models"):
             for model in models:
                 catalog.download(home, model, context.progress)
-        entries = index.read(home, scopes(home), embed)
-    return Semantic(models=tuple(m.name for m in models), path=home.models(), entries=entries)
+        return index.read(home, scopes(home), embed)
 
 
 def remove(context: Context) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from gitmem._api.base import Base
 from gitmem._store import settings
-from gitmem.records import Check, Semantic, Upkeep
+from gitmem.records import Check, Upkeep
 
 
 class Housekeeping(Base):
@@ -25,8 +25,8 @@ class Housekeeping(Base):
         """Return a setting to its default, which is the result."""
         return settings.unset(self._context.home, key)
 
-    def setup_semantic(self) -> Semantic:
-        """Download the models for search by meaning, and let them read every scope."""
+    def setup_semantic(self) -> int:
+        """Download the models for search by meaning, let them read every entry, and count those."""
         from gitmem._api import semantic
 
         return semantic.setup(self._context)

@@ -6,20 +6,17 @@ import re
 import sys
 import unicodedata
 
-_UNSAFE = re.compile(
-    r"[\x00-\x1f\x7f\\\ud800-\udfff\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]"
+# These are compiled on first use, which a search of an unchanged scope never reaches.
+_UNSAFE = (
+    r"(?i)[\x00-\x1f\x7f\\\ud800-\udfff\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]"
     r"|(?:^|/)(?:[. ]*|\.git(?:attributes|ignore|modules)?[. ]*(?::[^/]*)?|git~\d)(?:/|$)"
-    r"|^[a-z]:",
-    re.IGNORECASE,
+    r"|^[a-z]:"
 )
-_EDITOR_FILE = re.compile(
-    r"^(?:\.#|\._|~\$|\.~|#.*#$|\.goutputstream|\.ds_store$|thumbs\.db$|desktop\.ini$|4913$)"
-    r"|(?:~|\.sw[a-p]|\.bak|\.orig|\.tmp|\.save|\.kate-swp|___jb_\w+___)$",
-    re.IGNORECASE,
+_EDITOR_FILE = (
+    r"(?i)^(?:\.#|\._|~\$|\.~|#.*#$|\.goutputstream|\.ds_store$|thumbs\.db$|desktop\.ini$|4913$)"
+    r"|(?:~|\.sw[a-p]|\.bak|\.orig|\.tmp|\.save|\.kate-swp|___jb_\w+___)$"
 )
-_NOT_ON_WINDOWS = re.compile(
-    r'[<>:"|?*]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)', re.IGNORECASE
-)
+_NOT_ON_WINDOWS = r'(?i)[<>:"|?*]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)'
 
 CLAUDE_FOLDER = "claude-code"
 """Where a project keeps Claude Code's own memory, once that is adopted."""
@@ -33,18 +30,18 @@ def is_markdown(path: str) -> bool:
 
 
 def is_editor_file(name: str) -> bool:
-    return bool(_EDITOR_FILE.search(name))
+    return bool(re.search(_EDITOR_FILE, name))
 
 
 def is_safe(path: str) -> bool:
     """Whether a path stays inside its scope and out of git's own files, on every platform."""
-    if _UNSAFE.search(path) or path.count("/") > 32 or len(path.encode()) > 1024:
+    if re.search(_UNSAFE, path) or path.count("/") > 32 or len(path.encode()) > 1024:
         return False
     return len(path) < 60 or all(len(part.encode()) <= 255 for part in path.split("/"))
 
 
 def is_writable_here(path: str) -> bool:
-    return sys.platform != "win32" or not _NOT_ON_WINDOWS.search(path)
+    return sys.platform != "win32" or not re.search(_NOT_ON_WINDOWS, path)
 
 
 def folded(path: str) -> str:

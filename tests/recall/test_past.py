@@ -130,5 +130,6 @@ def test_blame_leads_to_the_conversation_of_an_agent(machine, tmp_path):
         f"  from conversation s1  {transcript}",
         f"  Read it: {command}",
     ]
+    assert RULE in machine.run(*shlex.split(command)[1:]).out
     transcript.unlink()
     assert machine.run("blame", id).out.splitlines()[-1] == f"  Read it on laptop: {command}"

@@ -13,11 +13,11 @@ def setup(call: Call) -> None:
 
         gitmem semantic setup
     """
-    done = call.memory.setup_semantic()
-    lines = [Line(f"The models are in {done.path}, and have read {count(done.entries, 'entry')}.")]
+    entries = call.memory.setup_semantic()
+    lines = [Line(f"The models are ready, and have read {count(entries, 'entry')}.")]
     if call.memory.setting("search.semantic") == "off":
         lines.append(Line("To use them: gitmem config set search.semantic rerank"))
-    call.answer(done, lines)
+    call.answer({"entries": entries}, lines)
 
 
 def remove(call: Call) -> None:
