@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any
+from typing import Any, TypeVar, dataclass_transform
 
 KINDS = (
     "manual", "agent", "checkpoint", "dream", "distill",
@@ -11,7 +11,31 @@ KINDS = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True, kw_only=True)
+_T = TypeVar("_T")
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def _record(cls: type[_T]) -> type[_T]:
+    """A frozen dataclass. Three methods are shared, since every command waits for each compiled."""
+    for name, method in (("__eq__", _equal), ("__hash__", _hash), ("__repr__", _repr)):
+        setattr(cls, name, method)
+    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+
+
+def _equal(self: object, other: object) -> Any:
+    return vars(self) == vars(other) if type(self) is type(other) else NotImplemented
+
+
+def _hash(self: object) -> int:
+    return hash(tuple(vars(self).values()))
+
+
+def _repr(self: object) -> str:
+    values = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+    return f"{type(self).__name__}({values})"
+
+
+@_record
 class Entry:
     """One remembered thing: a list item, paragraph, table, quote, fence or front matter."""
 
@@ -35,7 +59,7 @@ class Entry:
     """What it names that the code no longer has, in a few words."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Hit(Entry):
     """An entry that a search found."""
 
@@ -47,7 +71,7 @@ class Hit(Entry):
     removed: Removal | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Removal:
     """The revision that took an entry away, and the command that brings it back."""
 
@@ -57,7 +81,7 @@ class Removal:
     command: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Missing:
     """A `file`, `symbol` or `script` that the code has lost, and the code's commit that did it."""
 
@@ -71,7 +95,7 @@ class Missing:
     summary: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Stale:
     """An entry that the code has outgrown."""
 
@@ -79,7 +103,7 @@ class Stale:
     missing: tuple[Missing, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Change:
     """What happened to one entry: `added`, `changed`, `removed`, `moved` or `merged`."""
 
@@ -91,7 +115,7 @@ class Change:
     reason: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Revision:
     """One commit. A merge of n entries counts as one changed and n - 1 removed."""
 
@@ -112,7 +136,7 @@ class Revision:
     """Filled in by `show`, and by `log` on request."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Diff:
     """The changes between two states. `revision` is set when they are one revision's."""
 
@@ -124,7 +148,7 @@ class Diff:
     revision: Revision | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Blame:
     """An entry and a revision that touched it; for a removal, the entry as it last was."""
 
@@ -136,7 +160,7 @@ class Blame:
     """Likewise: the file of the conversation `revision.session`, if this machine has it."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Outcome:
     """What a write did. `rev` is None when nothing was committed, as in a dry run."""
 
@@ -150,7 +174,7 @@ class Outcome:
     """The revision that was rolled back or restored."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Run:
     """One run of a writer: `applied`, `unchanged`, `held`, `failed` or `cancelled`.
 
@@ -177,7 +201,7 @@ class Run:
     hint: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Skill:
     """A distilled workflow: a `skill`, `persona` or `command`."""
 
@@ -189,7 +213,7 @@ class Skill:
     """Those in which the workflow was seen."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Digest:
     """A short summary of activity. `used` says whether the profile has taken it in."""
 
@@ -200,7 +224,7 @@ class Digest:
     used: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Skipped:
     """A file that gitmem leaves alone, and why."""
 
@@ -208,7 +232,7 @@ class Skipped:
     reason: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Dropped:
     """Fresh entries that the save of a stale copy removed, in the revision `rev`."""
 
@@ -218,7 +242,7 @@ class Dropped:
     """The rollback that returns them."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Remote:
     """A git remote. `url` carries no credential; `project` is None for the personal one."""
 
@@ -231,7 +255,7 @@ class Remote:
     """The scopes that `sync.exclude` keeps from it."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class SyncState:
     """Where a scope stands against its remote, as of the last contact."""
 
@@ -242,7 +266,7 @@ class SyncState:
     last_error: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class SyncResult:
     """One scope's sync: `unchanged`, `pulled`, `pushed`, `merged` or `failed`."""
 
@@ -259,7 +283,7 @@ class SyncResult:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Status:
     """The state of one scope."""
 
@@ -278,7 +302,7 @@ class Status:
     warnings: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Project:
     """A project that has memory in this store."""
 
@@ -289,7 +313,7 @@ class Project:
     current: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Upkeep:
     """What `gc` did."""
 
@@ -299,7 +323,7 @@ class Upkeep:
     bytes_after: int = 0
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Injection:
     """The text that an agent is given, and how many entries are in it and were left out."""
 
@@ -308,7 +332,7 @@ class Injection:
     left_out: int = 0
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Message:
     """What the `user` or the `assistant` said in a past conversation, or a `command` it ran."""
 
@@ -321,7 +345,7 @@ class Message:
     after: tuple[Message, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Installation:
     """The files of a client that were changed, or in a dry run would be."""
 
@@ -331,7 +355,7 @@ class Installation:
     dry_run: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@_record
 class Check:
     """One finding of `doctor`: `ok`, `warning`, `problem` or `fixed`."""
 

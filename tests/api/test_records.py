@@ -1,0 +1,18 @@
+import pickle
+from dataclasses import FrozenInstanceError, replace
+
+import pytest
+
+from gitmem.records import Entry, Hit
+
+FIELDS = {"id": "a", "text": "b", "type": "c", "section": (), "file": "d", "line": 1, "scope": "e"}
+
+
+def test_a_record_is_a_value():
+    entry = Entry(**FIELDS)
+    assert len({entry, Entry(**FIELDS), pickle.loads(pickle.dumps(entry))}) == 1
+    assert entry != replace(entry, pinned=True)
+    assert entry != Hit(**FIELDS, path="", snippet="", score=0)
+    assert repr(entry).startswith("Entry(id='a', text='b', type='c', section=(), ")
+    with pytest.raises(FrozenInstanceError):
+        entry.text = "changed"
