@@ -14,7 +14,7 @@ from gitmem._store.home import Home
 from gitmem.errors import GitmemError, StoreError
 
 WEIGHTS, TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
-INSTALL_HINT = "install it with `pip install 'gitmem[semantic]'`"
+INSTALL_HINT = "install gitmem again, as `gitmem[semantic]`"
 _LIBRARIES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 
