@@ -36,6 +36,7 @@ def settle(store: Store) -> None:
     """Detached work must not run while the next command is timed."""
     while list(Path(store.env["GITMEM_HOME"]).glob("state/chores/*.json")):
         time.sleep(0.01)
+    time.sleep(0.1)
 
 
 def main() -> int:

@@ -1,11 +1,9 @@
 """Whole-process time of everyday commands, as multiples of an interpreter that does nothing."""
 
 import argparse
-import shutil
 import sys
-import sysconfig
 
-from bench.stores import scratch_store
+from bench.stores import program, scratch_store
 from bench.timing import hardware, interleaved
 
 TARGETS = {"search": 15, "add": 40, "log": 40, "diff": 40}
@@ -18,9 +16,7 @@ def main() -> int:
     parser.add_argument("--revisions", type=int, default=100)
     parser.add_argument("--rounds", type=int, default=30)
     options = parser.parse_args()
-    gitmem = shutil.which("gitmem", path=sysconfig.get_path("scripts"))
-    if gitmem is None:
-        parser.error("gitmem is not installed for this Python; use `python3 dev.py bench`")
+    gitmem = program()
 
     with scratch_store(options.entries, options.revisions) as store:
         reading = {

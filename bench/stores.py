@@ -2,6 +2,9 @@
 
 import os
 import random
+import shutil
+import sys
+import sysconfig
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,8 +33,14 @@ class Store:
     """`env` and `project` are the environment and directory in which commands use it."""
 
     memory: Memory
+    shared: Memory
     project: Path
     env: dict[str, str]
+
+
+def program() -> str:
+    found = shutil.which("gitmem", path=sysconfig.get_path("scripts"))
+    return found or sys.exit("error: gitmem is not installed here; use `python3 dev.py bench`")
 
 
 def sentences(seed: int = 0) -> Iterator[str]:
@@ -65,4 +74,4 @@ def scratch_store(entries: int, revisions: int) -> Iterator[Store]:
         env = {**os.environ, "GITMEM_HOME": str(home), "GITMEM_MACHINE": "bench"}
         # An installed package has its bytecode on disk.
         env.pop("PYTHONDONTWRITEBYTECODE", None)
-        yield Store(memory, project, env)
+        yield Store(memory, Memory("global", home=home, machine="bench"), project, env)

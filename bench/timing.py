@@ -23,7 +23,13 @@ class Timing:
 
 
 def interleaved(
-    commands: Mapping[str, Command], *, rounds: int, cwd: Path, env: Mapping[str, str]
+    commands: Mapping[str, Command],
+    *,
+    rounds: int,
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: Mapping[str, bytes] = {},
+    between: Callable[[], None] = lambda: None,
 ) -> dict[str, Timing]:
     """Run every command once a round, after a round of warming up that is not counted."""
     samples: dict[str, list[float]] = {name: [] for name in commands}
@@ -31,8 +37,11 @@ def interleaved(
         for name, command in commands.items():
             argv = command(number)
             started = time.perf_counter()
-            done = subprocess.run(argv, cwd=cwd, env=env, capture_output=True, check=False)
+            done = subprocess.run(
+                argv, input=stdin.get(name), cwd=cwd, env=env, capture_output=True, check=False
+            )
             samples[name].append((time.perf_counter() - started) * 1000)
+            between()
             if done.returncode or done.stderr:
                 # A failure, or a search without hits, is quick and must not pass for a result.
                 raise SystemExit(f"{name} exited {done.returncode}: {done.stderr.decode()}")
