@@ -365,6 +365,57 @@ class Check:
     hint: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """Where something private is, and of what kind. `file` is None for a revision's message."""
+
+    scope: str
+    kind: str
+    file: str | None
+    rev: str | None = None
+    """For a finding in history, the revision that brought it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScrubResult:
+    """What `scrub` did. `state` lists the files of digests, conversations and logs it changed."""
+
+    revisions: tuple[str, ...] = ()
+    redacted: tuple[Finding, ...] = ()
+    history: tuple[Finding, ...] = ()
+    """What earlier revisions still hold."""
+    state: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """One for each scope that could not be scrubbed."""
+    dry_run: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class PurgedScope:
+    """A scope that held what was purged, and in how many revisions."""
+
+    scope: str
+    name: str
+    revisions: int
+    files: tuple[str, ...] = ()
+    remote: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PurgeResult:
+    """What `purge` did. `what` names its object in a few words, and never quotes it."""
+
+    what: str
+    scopes: tuple[PurgedScope, ...] = ()
+    state: tuple[str, ...] = ()
+    """The files outside the scopes that held it."""
+    remaining: tuple[str, ...] = ()
+    """Files in the store that still hold it and are not gitmem's, such as an editor's backup."""
+    sync: tuple[SyncResult, ...] = ()
+    notes: tuple[str, ...] = ()
+    dry_run: bool = False
+
+
 def to_json(value: Any) -> Any:
     """Turn records, and containers of them, into what `json.dumps` takes."""
     if is_dataclass(value):

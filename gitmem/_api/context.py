@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from gitmem._store import disk, mirror, projects, settings
+from gitmem._store import disk, mirror, projects, scrub_version, settings
 from gitmem._store.home import Home
 from gitmem._store.scope import Scope
 from gitmem.errors import Disabled, InvalidInput, StoreError
@@ -33,7 +33,10 @@ class Context:
         conversation: str | None,
         warn: Listener,
         progress: Listener,
+        *,
+        backfill: bool = True,
     ) -> None:
+        """A hook cannot wait for the `backfill` after an upgrade, and leaves it to its chores."""
         try:
             self.home = Home(home, machine)
         except OSError as error:
@@ -52,6 +55,10 @@ class Context:
             self._wanted = scope
         elif scope != "project":
             self._fixed = Scope(self.home, scope)
+        if backfill and self.home.exists() and scrub_version.is_behind(self.home):
+            from gitmem._api.backfill import catch_up
+
+            catch_up(self)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -163,6 +170,26 @@ class Context:
             self.require_writes()
         with self._transaction(scope or self.scope) as work:
             yield work
+
+    @contextmanager
+    def maintaining(self, scope: Scope) -> Iterator[Transaction]:
+        """For work on the whole store, which ties no session to the caller's project."""
+        from gitmem._store.transaction import transaction
+
+        with transaction(scope, self._labels(scope), timeout=self.patience, tell=self.warn) as work:
+            yield work
+
+    def _labels(self, scope: Scope) -> dict[str, str | None]:
+        if scope.kind != "project":
+            return {}
+        known = projects.describe(self.home, scope.id)
+        return {"Project": known.name, "Origin": known.origin}
+
+    def capture_all(self, among: Iterable[Scope]) -> None:
+        for scope in among:
+            if scope.exists() and not Worktree(scope).is_clean():
+                with self.maintaining(scope):
+                    pass
 
     @contextmanager
     def _transaction(self, scope: Scope, as_agent: bool = False) -> Iterator[Transaction]:

@@ -8,6 +8,7 @@ from gitmem._api.agents.serving import Agents
 from gitmem._api.context import Context, Listener, Path
 from gitmem._api.entries import Entries
 from gitmem._api.files import Files
+from gitmem._api.privacy import Privacy
 from gitmem._api.reviewing import Reviewing
 from gitmem._api.syncing import Syncing
 from gitmem._api.upkeep import Housekeeping
@@ -22,6 +23,7 @@ class Memory(
     Syncing,
     Writers,
     Agents,
+    Privacy,
     Housekeeping,
 ):
     """One scope of a store. Making one creates no memory; the first write does.

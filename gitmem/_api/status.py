@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 
 from gitmem._api.context import Context
 from gitmem._entries.diff import Delta
-from gitmem._store import capture, paths, quarantine, worktree
+from gitmem._store import capture, paths, purges, quarantine, scrub_version, worktree
 from gitmem._store.history import Commit, History
 from gitmem._store.labels import MAIN_FILE, byte_budget
 from gitmem._store.merging import Merge
@@ -145,6 +145,10 @@ def _held(context: Context) -> Iterator[Run]:
 def _warnings(context: Context, history: History) -> Iterator[str]:
     settings = context.settings
     yield from ledger.warnings(context.home, context.scope)
+    if purges.Known(context.home).unfinished:
+        yield "a purge was cut short; `gitmem scrub` finishes it"
+    if kinds := scrub_version.unseen(context.home):
+        yield f"an upgrade found {kinds} in the store's history; `gitmem scrub` says where"
     kept = quarantine.originals(context.scope)
     if kept and os.path.getmtime(kept[-1]) > time.time() - _FRESH_SECONDS:
         yield f"a hand edit was redacted; its original is in {kept[-1]}"

@@ -86,11 +86,14 @@ def sync(context: Context, *, dry_run: bool = False, only: bool = False) -> list
         projects.follow(context.home, context.project.id)
     scope = context.scope if only else None
     with context.explained():
-        results = exchange.sync(
-            exchange.Request(
-                context.home, context.settings, scope, dry_run, context.progress, context.warn
-            )
+        request = exchange.Request(
+            context.home, context.settings, scope, dry_run, context.progress, context.warn
         )
+        results = exchange.sync(request)
+        # A purge that was just heard of may reach scopes that this sync had no reason to open.
+        if not dry_run and _finish_purges(context):
+            later = {each.scope: each for each in exchange.sync(request)}
+            results = [_both(each, later.get(each.scope, each)) for each in results]
     # Memory that has just arrived for this checkout must follow it through a rename.
     with suppress(GitmemError, OSError):
         if (
@@ -100,3 +103,31 @@ def sync(context: Context, *, dry_run: bool = False, only: bool = False) -> list
         ):
             projects.remember(context.home, context.project)
     return results
+
+
+def _finish_purges(context: Context) -> bool:
+    from gitmem._store.purges import Known
+
+    if not Known(context.home).unfinished:
+        return False
+    from gitmem._api import purging
+
+    try:
+        return purging.finish(context)
+    except GitmemError as error:
+        context.warn(f"{error.message}; {error.hint}")
+        return False
+
+
+def _both(first: SyncResult, second: SyncResult) -> SyncResult:
+    from dataclasses import replace
+
+    if second is first or second.status == "unchanged":
+        return first
+    return replace(
+        second,
+        arrived=(*first.arrived, *second.arrived),
+        left=(*first.left, *second.left),
+        conflicts=first.conflicts + second.conflicts,
+        notes=tuple(dict.fromkeys((*first.notes, *second.notes))),
+    )

@@ -59,6 +59,10 @@ TOPICS = {
         "runs reject": "runs.reject",
         "runs cancel": "runs.cancel",
     },
+    "Privacy": {
+        "scrub": "privacy.scrub",
+        "purge": "privacy.purge",
+    },
     "Upkeep": {
         "config get": "config.get",
         "config set": "config.set_value",
@@ -101,6 +105,7 @@ GROUPS = {
 }
 
 STORE_WIDE = (
+    "scrub",
     "install",
     "uninstall",
     "hook",

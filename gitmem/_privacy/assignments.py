@@ -31,7 +31,8 @@ _ARGUMENT = r"[\"']?(?P<v>[^\s\"'`]++)"
 RULES = (
     # The last "@" ends the password, since people leave one in it unescaped.
     Rule("password", ("://",),
-         r"://[^\s:/?#\[\]]{0,128}+:(?P<v>(?:[^\s/\"`<>]{1,256}|[^\s@:\"`<>]{1,128}))@[\w\[]",
+         r"://[^\s:/?#\[\]]{0,128}+:(?P<v>[^\s@:/]{1,64}+@\w{1,64}+/[^\s@/]{1,64}+(?=@[a-z])"
+         r"|[^\s/\"`<>]{1,256}|[^\s@:\"`<>]{1,128})@[\w\[]",
          _is_url_password),
     Rule("token", ("://",), r"://(?P<v>[\w.~-]{20,256}+)(?::(?:x-oauth-basic)?)?@", _is_issued),
     Rule("token", ("sig=", "Signature=", "key="),
@@ -121,7 +122,7 @@ def _value(text: str, start: int, most: int | str = _LONGEST_JUDGED) -> tuple[in
 def _is_chosen(value: str, stated: bool, signed: bool, adjacent: bool) -> bool:
     """`stated` is for code, where even a plain word is the password; prose needs an odd one."""
     if " " in value:
-        return stated and not re.search(r"(?i)pass|^[A-Z](?-i:[a-z]+) |[.:?]$", value)
+        return stated and not re.search(r"(?i:pass)|^[A-Z][a-z]+ |[.:?]$", value)
     if stated:
         return value.isascii() and not re.fullmatch(r"-.*|(?i:pass[a-z]*)", value)
     if adjacent and not (re.search(r"[A-Za-z]", value) and re.fullmatch(r"\w[^/()=]{7,}", value)):

@@ -25,11 +25,9 @@ class Scrubber(NamedTuple):
     fingerprints: Sequence[str] = ()
     personal: bool = False
 
-    def find(self, text: str, *, marked: bool = False) -> list[Finding]:
-        """In order, and apart. `marked` also reports what the marker allows."""
-        found = list(self._detect(text))
-        if found and not marked and MARKER in text:
-            found = _outside(found, _marked_lines(text))
+    def find(self, text: str) -> list[Finding]:
+        """In order, and apart."""
+        found = unmarked(list(self._detect(text)), text)
         return apart_from_own([*secrets.images(text), *found], text)
 
     def _detect(self, text: str) -> Iterator[Finding]:
@@ -70,8 +68,12 @@ def apart_from_own(found: Sequence[Finding], text: str) -> list[Finding]:
     return joined(_outside(found, own, wholly=True))
 
 
-def _marked_lines(text: str) -> list[tuple[int, int]]:
-    return [line.span() for line in re.finditer(r"[^\r\n]+", text) if MARKER in line[0]]
+def unmarked(found: list[Finding], text: str) -> list[Finding]:
+    """Without those that start on a line with the marker."""
+    if not found or MARKER not in text:
+        return found
+    lines = re.finditer(r"[^\r\n]+", text)
+    return _outside(found, [line.span() for line in lines if MARKER in line[0]])
 
 
 def _outside(

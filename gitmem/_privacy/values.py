@@ -59,6 +59,7 @@ _REFERENCE = (
     r"|^[a-z0-9_.-]+(?:/[a-z0-9_.-]+)+$|\.(?:json|ya?ml|env|pem|txt|key|toml|md)$"
     r"|^[v^~]?\d+(?:\.\d+)+|^\d{4}-\d\d-\d\d"
 )
+_NEVER_A_PASSWORD = r"://|^arn:|\$\{|\{\{|\.\.\.|^[<\[]|^[\w.]+\((?:$|[\w.]*$)|^~?/[a-z]+/|\s"
 _NAMES_ONE = r"(?i)^[a-z_.-]*(?:pass(?:word|wd)?|pwd|secret|token|key)[a-z_.-]*$"
 
 
@@ -75,6 +76,9 @@ def is_real(token: str) -> bool:
 
 def is_password(value: str) -> bool:
     """People choose these, so anything will do that is not a stand-in or a piece of code."""
+    # A generated one may begin with any sign, or happen to spell a little of a placeholder.
+    if is_random(value) and not re.search(_NEVER_A_PASSWORD, value):
+        return is_real(value)
     return (
         len(value) >= 4
         and not is_stand_in(value)

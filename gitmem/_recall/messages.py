@@ -58,10 +58,23 @@ class Messages:
         self._database = database
         if self.mark("analysis") != documents.VERSION:
             with self._changing():
-                database.execute("INSERT INTO terms (terms) VALUES ('delete-all')")
-                for id, text in database.execute("SELECT id, text FROM messages"):
-                    self._index(id, text)
+                self._index_all()
                 self.set_mark("analysis", documents.VERSION)
+
+    def _index_all(self) -> None:
+        self._database.execute("INSERT INTO terms (terms) VALUES ('delete-all')")
+        for id, text in self._database.execute("SELECT id, text FROM messages"):
+            self._index(id, text)
+
+    def rewrite(self, change: Callable[[str], str], *, dry_run: bool) -> bool:
+        """Whether any message changes. Its old words leave the index and the disk too."""
+        with self._changing():
+            rows = self._database.execute("SELECT id, text FROM messages")
+            changed = [(new, id) for id, text in rows if (new := change(text)) != text]
+            if changed and not dry_run:
+                self._database.executemany("UPDATE messages SET text = ? WHERE id = ?", changed)
+                self._index_all()
+        return bool(changed)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -82,12 +95,12 @@ class Messages:
         if lines.resume(transcript, self.mark(name)) == os.path.getsize(transcript):
             return
         with self._changing():
-            reader = Reader(transcript, lines.resume(transcript, self.mark(name)))
+            reader = Reader(transcript, lines.resume(transcript, self.mark(name)), scrub)
             # A transcript that was rewritten is read from its start, and says much of it again.
             known = set() if reader.end else {(m.time, m.text) for m in self.of_session(session)}
             for turn in reader:
                 if turn.role in ("user", "assistant", "command"):
-                    text = scrub(clip(turn.text, _LONGEST))
+                    text = clip(turn.text, _LONGEST)
                     if (turn.time, text) not in known:
                         self._add(session, turn.role, turn.time, text)
             self.set_mark(name, lines.mark(transcript, reader.end))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 
@@ -62,6 +62,15 @@ def latest(home: Home) -> list[Digest]:
             "SELECT id, time, text, session, used FROM digests ORDER BY id DESC"
         )
         return [_record(*row) for row in rows]
+
+
+def rewrite(home: Home, change: Callable[[str], str], *, dry_run: bool) -> bool:
+    """Whether any digest changes. What it said before is overwritten on the disk."""
+    with table(home) as database:
+        rows = database.execute("SELECT id, text FROM digests").fetchall()
+        changed = [(new, id) for id, text in rows if (new := change(text)) != text]
+        database.executemany("UPDATE digests SET text = ? WHERE id = ?", () if dry_run else changed)
+    return bool(changed)
 
 
 def mark_used(home: Home, up_to: int) -> None:

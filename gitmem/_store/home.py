@@ -53,6 +53,10 @@ class Home:
             with self.lock("store"):
                 if not self.exists():
                     os.chmod(self.path, 0o700)
+                    if not os.path.isdir(self.memory()):
+                        from gitmem._store import scrub_version
+
+                        scrub_version.record(self, [])
                     self._write_record(FORMAT, os.urandom(16).hex())
         assert self._record
         return self._record[1]

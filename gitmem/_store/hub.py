@@ -83,15 +83,23 @@ class Hub:
             if reference.raw_name.isascii() and reference.name.startswith(wanted)
         }
 
-    def push(self, commits: Mapping[str, str]) -> dict[str, Refusal]:
-        """Move branches forward, never by force. Returns those that the remote turned down."""
+    def push(
+        self, commits: Mapping[str, str], leases: Mapping[str, str] = {}
+    ) -> dict[str, Refusal]:
+        """Move branches forward. Returns those that the remote turned down.
+
+        A branch in `leases` is replaced, but only while it is still at the commit named there.
+        """
         refusals = {}
         branches = list(commits)
         with explained(self.address.shown):
             self._name(_OUT, commits)
             for start in range(0, len(branches), _BRANCHES_A_PUSH):
                 batch = branches[start : start + _BRANCHES_A_PUSH]
-                refused, said = self._wire.push([f"{_OUT}{b}:{_THERE}{b}" for b in batch])
+                refused, said = self._wire.push(
+                    [f"{_OUT}{b}:{_THERE}{b}" for b in batch],
+                    {_THERE + b: leases[b] for b in batch if b in leases},
+                )
                 for ref, reason in refused.items():
                     error = faults.refusal(self.address, reason, said)
                     refusals[ref.removeprefix(_THERE)] = Refusal(reason, error)

@@ -36,6 +36,15 @@ def pack_all(repository: Repository) -> None:
         _pack(repository, [str(id) for id in repository.git.odb], _packs(repository.git_dir))
 
 
+def keep_only(repository: Repository, ids: list[str]) -> None:
+    """Put these objects in one pack, and delete every other. Call with the scope's lock held."""
+    _pack(repository, list(dict.fromkeys(reversed(ids))), _packs(repository.git_dir))
+    for item in os.scandir(os.path.join(repository.git_dir, "objects")):
+        if item.name not in ("pack", "info"):
+            disk.remove_tree(item.path) if item.is_dir() else os.unlink(item.path)
+    repository.reopen()
+
+
 def _pack(repository: Repository, ids: list[str], replaces: list[str]) -> None:
     if not ids:
         return

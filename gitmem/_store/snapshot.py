@@ -58,14 +58,21 @@ class Snapshot:
 
     @classmethod
     def of_commit(cls, repository: Repository, commit: str | None) -> Snapshot:
+        root = str(repository.object(commit, pygit2.Commit).tree_id) if commit else None
+        return cls.of_tree(repository, root, commit)
+
+    @classmethod
+    def of_tree(
+        cls, repository: Repository, root: str | None, commit: str | None = None
+    ) -> Snapshot:
         files: dict[str, str] = {}
         refused: dict[str, str] = {}
         names = paths.Names()
-        root = str(repository.object(commit, pygit2.Commit).tree_id) if commit else None
         for count, (path, mode, id) in enumerate(_listing(repository, root, "") if root else ()):
             if count > _MOST_FILES:
                 raise StoreError(
-                    f"revision {commit:.7} holds more than the limit of {_MOST_FILES:,} files",
+                    f"revision {commit or root:.7} holds more than "
+                    f"the limit of {_MOST_FILES:,} files",
                     "remove the surplus with git, where that commit was made",
                 )
             if mode == FileMode.TREE and paths.is_safe(path):

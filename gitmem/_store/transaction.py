@@ -172,7 +172,7 @@ class Transaction:
         kept = quarantine.keep(self.scope, redacted.path, redacted.original)
         self._tell(scrubbing.told(redacted.kinds, redacted.path, kept))
 
-    def rescrub(self, wanted: Iterable[str], source: str) -> Committed:
+    def rescrub(self, wanted: Iterable[str], source: str | None) -> Committed:
         """Redact, in a commit of its own, what reached these files by another way than this one."""
         usable = (path for path in wanted if path not in self.worktree.skipped)
         new, redacted = self.files.snapshot(self.head, usable)
@@ -180,9 +180,8 @@ class Transaction:
             return Committed(None)
         kinds = tally(kind for each in redacted for kind in each.kinds)
         done = self._commit(new, Note("scrub", f"Redact {kinds}"))
-        self._tell(
-            f"redacted from {source}: {kinds}; history still holds it: see `gitmem purge --secrets`"
-        )
+        if source:
+            self._tell(f"redacted from {source}: {kinds}; history still holds it: `gitmem scrub`")
         return done
 
     def fast_forward(self, commit: str) -> None:

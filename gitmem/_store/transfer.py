@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterable
 
 import pygit2
 from pygit2.enums import FileMode
@@ -15,7 +16,7 @@ _MOST_LOOSE = 32
 
 def copy(source: Repository, target: Repository, commit: str) -> None:
     """A repository that holds an object holds all below it, also if this is cut short."""
-    missing = _missing(source, target, commit)
+    missing = reachable(source, [commit], target.git.odb.__contains__)
     with disk.private():
         if len(missing) > _MOST_LOOSE:
             builder = pygit2.PackBuilder(source.git)
@@ -28,19 +29,20 @@ def copy(source: Repository, target: Repository, commit: str) -> None:
                 target.git.odb.write(found.type, found.read_raw())
 
 
-def _missing(source: Repository, target: Repository, commit: str) -> list[str]:
-    """What the target lacks, each object after those that it names."""
-    held = target.git.odb
+def reachable(
+    source: Repository, commits: Iterable[str], held: Callable[[str], bool] = lambda _: False
+) -> list[str]:
+    """What these commits need that is not `held`, each object after those that it names."""
     ordered: list[str] = []
     seen: set[str] = set()
-    stack: list[tuple[str, type | None]] = [(commit, pygit2.Commit)]
+    stack: list[tuple[str, type | None]] = [(commit, pygit2.Commit) for commit in commits]
     while stack:
         id, kind = stack.pop()
         if kind is None:
             ordered.append(id)
         elif id not in seen:
             seen.add(id)
-            if id not in held:
+            if not held(id):
                 stack.append((id, None))
                 stack += _named_by(source, id, kind)
     return ordered

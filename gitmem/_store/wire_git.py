@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
@@ -52,9 +52,12 @@ class GitWire:
         if code:
             raise faults.explain(self._address, said, pushing=False)
 
-    def push(self, refspecs: Sequence[str]) -> tuple[dict[str, str], str]:
+    def push(
+        self, refspecs: Sequence[str], leases: Mapping[str, str]
+    ) -> tuple[dict[str, str], str]:
         """The reason for each ref that was turned down, and all that the remote said."""
         flags = ["--porcelain", "--no-verify", "--no-signed", "--no-follow-tags"]
+        flags += [f"--force-with-lease={ref}:{commit}" for ref, commit in leases.items()]
         code, out, said = self._run("push", flags, refspecs)
         refused = {ref: why for flag, ref, why in _VERDICT.findall(out) if flag == "!"}
         if code and (not refused or any("remote failure" in why for why in refused.values())):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -39,8 +39,11 @@ class Libgit2Wire:
         except (pygit2.GitError, OSError, KeyError, ValueError) as error:
             raise faults.explain(self._address, str(error), pushing=False) from None
 
-    def push(self, refspecs: Sequence[str]) -> tuple[dict[str, str], str]:
-        callbacks = _Callbacks(self._progress)
+    def push(
+        self, refspecs: Sequence[str], leases: Mapping[str, str]
+    ) -> tuple[dict[str, str], str]:
+        callbacks = _Callbacks(self._progress, leases)
+        refspecs = ["+" * (each.partition(":")[2] in leases) + each for each in refspecs]
         try:
             with self._turn():
                 self._remote().push(list(refspecs), callbacks=callbacks, proxy=True)
@@ -62,8 +65,9 @@ class Libgit2Wire:
 
 
 class _Callbacks(pygit2.RemoteCallbacks):
-    def __init__(self, progress: Callable[[str], object]) -> None:
+    def __init__(self, progress: Callable[[str], object], leases: Mapping[str, str] = {}) -> None:
         super().__init__()
+        self._leases = leases
         self.refused: dict[str, str] = {}
         self.said = ""
         self._progress = progress
@@ -94,6 +98,11 @@ class _Callbacks(pygit2.RemoteCallbacks):
 
     def push_transfer_progress(self, objects_pushed: int, total_objects: int, _: int) -> None:
         self._count("Writing", objects_pushed, total_objects)
+
+    def push_negotiation(self, updates: Any) -> None:
+        for update in updates:
+            if self._leases.get(update.dst_refname, str(update.src)) != str(update.src):
+                raise pygit2.GitError(_BEHIND[0])
 
     def push_update_reference(self, refname: str, message: str | None) -> None:
         if message:

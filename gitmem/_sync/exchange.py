@@ -56,6 +56,13 @@ def sync(request: Request) -> list[SyncResult]:
         request.progress("")
 
 
+def _still_there(error: GitmemError) -> GitmemError:
+    return type(error)(
+        f"the remote still holds what was purged: {error.message}",
+        "allow force-pushes to the branches under gitmem/, and run `gitmem sync`",
+    )
+
+
 class Exchange:
     def __init__(self, request: Request, address: Address) -> None:
         self._request = request
@@ -76,6 +83,8 @@ class Exchange:
             with self._home.lock(f"sync:{self._address.key}", _SECONDS_TO_QUEUE):
                 self._ledger = Ledger(self._home, self._address)
                 self._converse()
+                if any(trip.met_purge for trip in self._trips.values()):
+                    self._hub.discard()
                 results = self._results()
                 self._ledger.save()
                 return results
@@ -117,7 +126,8 @@ class Exchange:
                 if self._request.dry_run:
                     trip.foresee()
                 elif commit := trip.take_in(self._trailers(lane.scope)):
-                    offers[lane.branch], sending[lane.branch] = commit, trip
+                    offers |= {**trip.replacements, lane.branch: commit}
+                    sending |= dict.fromkeys([*trip.replacements, lane.branch], trip)
         return self._send(offers, sending, tips, last=last)
 
     def _hear(self, tips: Mapping[str, str]) -> dict[str, str]:
@@ -166,7 +176,9 @@ class Exchange:
 
     def _trip(self, lane: Lane) -> Trip:
         name = lane.scope.name
-        trip = self._trips.setdefault(name, Trip(lane, self._hub, self._ledger.rows[name]))
+        team = lane.scope.kind == "project" and self._routes.has_own(lane.scope.id)
+        new = Trip(lane, self._hub, self._ledger.rows[name], team=team)
+        trip = self._trips.setdefault(name, new)
         trip.lane = lane
         return trip
 
@@ -186,17 +198,19 @@ class Exchange:
     ) -> bool:
         if offers:
             self._request.progress(f"Sending to {self._address.shown}")
-        refusals = self._push(offers) if offers else {}
+        leases = {b: tips[b] for b, trip in trips.items() if b in trip.replacements}
+        refusals = self._push(offers, leases) if offers else {}
         done = True
         for branch, commit in offers.items():
             refusal, trip = refusals.get(branch), trips.get(branch)
             if refusal and not last and self._may_be_a_race(branch, tips.get(branch), refusal):
                 done = False
             elif trip and refusal:
-                trip.error = refusal.error
+                trip.error = _still_there(refusal.error) if branch in leases else refusal.error
             elif trip:
                 with self._guarding(trip):
-                    trip.delivered(commit)
+                    if branch == trip.lane.branch:
+                        trip.delivered(commit)
             elif refusal:
                 lost = "your other machines have not learnt of your exclusions and links"
                 self._request.warn(f"{lost}: {refusal.error.message}")
@@ -204,9 +218,9 @@ class Exchange:
                 self._notices.settled(commit)
         return done
 
-    def _push(self, offers: dict[str, str]) -> dict[str, Refusal]:
+    def _push(self, offers: dict[str, str], leases: Mapping[str, str]) -> dict[str, Refusal]:
         try:
-            refusals = self._hub.push(offers)
+            refusals = self._hub.push(offers, leases)
         except Damaged:
             raise
         except GitmemError as error:
@@ -215,7 +229,7 @@ class Exchange:
         together = [branch for branch in refusals if "pre-receive" in refusals[branch].reason]
         for branch in together if len(together) > 1 else ():
             del refusals[branch]
-            refusals |= self._push({branch: offers[branch]})
+            refusals |= self._push({branch: offers[branch]}, leases)
         return refusals
 
     def _may_be_a_race(self, branch: str, tip: str | None, refusal: Refusal) -> bool:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 
-from gitmem._store import disk, projects
+from gitmem._store import disk, projects, purging
 from gitmem._store.home import Home
 from gitmem._store.message import Note
 from gitmem._store.projects import Identity
@@ -15,6 +15,7 @@ from gitmem._store.registry import Registry
 from gitmem._store.repository import explained
 from gitmem._store.scope import Scope, scopes
 from gitmem._store.transaction import transaction
+from gitmem._sync import purged
 from gitmem._sync.receiving import receive
 from gitmem._sync.remotes import Remotes
 from gitmem.errors import InvalidInput
@@ -34,13 +35,21 @@ def join(home: Home, old: str, new: str, trailers: Mapping[str, str | None] = {}
         with transaction(source) as leaving, transaction(target, trailers) as work:
             summary = f"Join the memory of project {old}"
             head = leaving.head.commit
-            if head and (got := receive(work, leaving.repository, head, summary)):
+            own, other, tips = work.repository, leaving.repository, {old: head} if head else {}
+            alignment = purged.plan(own, work.head.commit, other, tips, team=True)
+            alignment = purged.adopt(work, other, alignment, team=False)
+            if head and (got := receive(work, other, alignment.tips[old], summary)):
                 outcome = Outcome(
                     rev=work.head.commit, changes=tuple(got.changes), notes=tuple(got.notes)
                 )
                 if work.head.commit == head:
                     # Other machines read a project's name from its latest commit.
                     work.commit(work.head, Note("sync", summary), empty=True)
+            purged.conclude(work, alignment)
+            if alignment.tips != tips:
+                purging.rewrite(leaving, alignment.purges)
+                purging.prune(leaving)
+                head = leaving.head.commit
             projects.redirect(home, old, new)
         with home.lock(source.name):
             if source.head() == head:

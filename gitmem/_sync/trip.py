@@ -9,9 +9,11 @@ from gitmem._store import mirror, transfer
 from gitmem._store.hub import Hub
 from gitmem._store.repository import Repository
 from gitmem._store.transaction import transaction
-from gitmem._sync import receiving
+from gitmem._sync import purged, receiving
 from gitmem._sync.branches import Lane
+from gitmem._sync.combine import Side
 from gitmem._sync.ledger import Row
+from gitmem._sync.purged import Alignment
 from gitmem._sync.receiving import Received
 from gitmem.errors import GitmemError
 from gitmem.records import Change, SyncResult
@@ -20,10 +22,14 @@ _STATUS = {(0, 0): "unchanged", (1, 0): "pulled", (0, 1): "pushed", (1, 1): "mer
 
 
 class Trip:
-    def __init__(self, lane: Lane, hub: Hub, row: Row) -> None:
+    def __init__(self, lane: Lane, hub: Hub, row: Row, *, team: bool) -> None:
         self.lane = lane
         self.scope = lane.scope
         self.error: GitmemError | None = None
+        self.replacements: dict[str, str] = {}
+        """The branches there that hold what was purged, each with its purged commit."""
+        self.met_purge = False
+        self._team = team
         self._hub = hub
         self._row = row
         self._arrived: list[Change] = []
@@ -42,36 +48,73 @@ class Trip:
     def take_in(self, trailers: Mapping[str, str | None]) -> str | None:
         """Merge what the remote has, and return the commit to push, if there is one."""
         source = self._hub.view(self.scope)
-        rewritten = self._inspect(source)
+        aligning = self._inspect(source)
         with transaction(self.scope, trailers, tell=self._tell) as work:
-            for tip in self.lane.tips.values():
+            alignment = self._align(work.repository, work.head.commit, source, aligning)
+            alignment = purged.adopt(work, source, alignment, team=self._team)
+            rewritten = self._has_dropped(source, alignment)
+            for tip in alignment.tips.values():
                 summary = "Merge changes from the remote"
                 self._note(receiving.receive(work, source, tip, summary, rewritten=rewritten))
-        there = self._row["shared"] = self.lane.tips.get(self.lane.branch)
+            purged.conclude(work, alignment)
+        there = self._row["shared"] = alignment.tips.get(self.lane.branch)
         head = self.scope.head()
-        if not head or head == there:
+        if not head or (head == there and not self.replacements):
             return None
+        purged.require_clean(self.scope, head, there)
         transfer.copy(Repository(self.scope), source, head)
         return head
 
     def foresee(self) -> None:
         """A dry run: the same merges, made in the remote's copy and never committed."""
         source = self._hub.view(self.scope)
-        rewritten = self._inspect(source)
+        own, head = Repository(self.scope), self.scope.head()
+        alignment = self._align(own, head, source, self._inspect(source), dry_run=True)
+        rewritten = not alignment.news and self._has_dropped(source, alignment)
         side = receiving.as_it_stands(self.scope, source)
-        head, there = self.scope.head(), self.lane.tips.get(self.lane.branch)
-        for tip in self.lane.tips.values():
+        if alignment.news:
+            head = purged.foresee(source, head, alignment)
+            side = Side.at(source, head)
+        there = alignment.tips.get(self.lane.branch)
+        for tip in alignment.tips.values():
             side, received = receiving.foresee(side, tip, rewritten=rewritten)
             self._note(received)
         self._left = receiving.changes(source.snapshot(there), side.snapshot, head, there)
         self._pushed = bool(self._left) or not all(source.contains(there, t) for t in side.tips)
+        if head and self._pushed and not alignment.news:
+            purged.require_clean(self.scope, head, there)
 
     def _inspect(self, source: Repository) -> bool:
-        """Refuse what may not be merged, and say whether the remote has dropped commits."""
+        """Refuse what may not be merged, and say whether a purge may bear on it."""
         self._row["tips"] = self.lane.tips
         for tip in self.lane.tips.values():
             receiving.check_format(source, tip)
-        shared, tips = self._row.get("shared"), self.lane.tips.values()
+        return purged.is_needed(self.scope, source, self.lane.tips, self._row.get("shared"))
+
+    def _align(
+        self,
+        own: Repository,
+        head: str | None,
+        source: Repository,
+        needed: bool,
+        *,
+        dry_run: bool = False,
+    ) -> Alignment:
+        tips = self.lane.tips
+        alignment = Alignment(tips, [], [], {})
+        if needed:
+            alignment = purged.plan(own, head, source, tips, team=self._team)
+        self.replacements = {name: tip for name, tip in alignment.tips.items() if tip != tips[name]}
+        self.met_purge |= bool(alignment.news or self.replacements)
+        was = "would be" if dry_run else "was"
+        if alignment.news and head:
+            self._notes.append(f"History here {was} rewritten for a purge, with your work kept.")
+        return alignment
+
+    def _has_dropped(self, source: Repository, alignment: Alignment) -> bool:
+        """Whether the remote lacks commits that it once had, for another reason than a purge."""
+        shared, tips = self._row.get("shared"), alignment.tips.values()
+        shared = shared and alignment.became.get(shared, shared)
         if not shared or any(source.contains(tip, shared) for tip in tips):
             return False
         if self.scope.head():
@@ -89,10 +132,12 @@ class Trip:
             self._notes += received.notes
 
     def delivered(self, commit: str) -> None:
-        source, there = self._hub.view(self.scope), self.lane.tips.get(self.lane.branch)
+        source, there = self._hub.view(self.scope), self._row.get("shared")
         self._pushed = True
+        if self.replacements:
+            self._notes.append("The remote's history was replaced by the purged one.")
         self._row["shared"] = commit
-        self._row["tips"] = {**self.lane.tips, self.lane.branch: commit}
+        self._row["tips"] = {**self.lane.tips, **self.replacements, self.lane.branch: commit}
         before, after = source.snapshot(there), source.snapshot(commit)
         self._left += receiving.changes(before, after, commit, there)
 

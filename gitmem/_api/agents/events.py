@@ -89,7 +89,15 @@ class Event:
         from gitmem._api.context import Context
 
         context = Context(
-            scope, self._folder, self.home.path, None, None, None, self._warn, lambda _: None
+            scope,
+            self._folder,
+            self.home.path,
+            None,
+            None,
+            None,
+            self._warn,
+            lambda _: None,
+            backfill=False,
         )
         context.patience = PATIENCE
         return context
