@@ -187,7 +187,7 @@ class Context:
 
     def capture_all(self, among: Iterable[Scope]) -> None:
         for scope in among:
-            if scope.exists() and not Worktree(scope).is_clean():
+            if scope.exists() and not mirror.is_clean(scope):
                 with self.maintaining(scope):
                     pass
 

@@ -37,6 +37,6 @@ def find(pattern: str, text: str) -> Iterator[Finding]:
     group = expression.groupindex.get("secret", 0)
     # A stray byte becomes one "?", which keeps every offset.
     for match in expression.finditer(text.encode("utf-8", "replace").decode()):
-        start, end = match.span(group)
+        start, end = match.span(0 if match.group(group) is None else group)
         if start < end:
             yield Finding(start, end, "custom")

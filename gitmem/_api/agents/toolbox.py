@@ -54,5 +54,7 @@ class Toolbox:
     def note(self, text: str, task: str | None) -> Entry:
         if not self.session:
             raise InvalidInput("no session is known", "give `session`: any short id will do")
+        # A slug of a secret would no longer look like one.
+        task = task and self.project._context.scrub(task)
         file = f"tasks/{slug(task) or 'task'}/progress.md" if task else "notes.md"
         return self.memory(f"session:{self.session}").add(text, file=file)
