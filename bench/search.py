@@ -24,7 +24,7 @@ main()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--entries", type=int, default=1000)
-    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=30)
     parser.add_argument("--against", type=Path, help="another checkout of gitmem, to compare with")
     options = parser.parse_args()
     here, models = Path(__file__).resolve().parents[1], Path(Home().models())
