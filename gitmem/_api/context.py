@@ -6,9 +6,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gitmem._store import disk, mirror, projects, scrub_version, settings
+from gitmem._store.damage import Damaged, SetAside
 from gitmem._store.home import Home
 from gitmem._store.scope import Scope
 from gitmem.errors import Disabled, InvalidInput, StoreError
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 Path = str | os.PathLike[str]
 Listener = Callable[[str], object]
+Result = TypeVar("Result")
+_MOST_REPAIRS = 100
 
 
 class Context:
@@ -121,6 +124,24 @@ class Context:
         except OSError as error:
             raise disk.explain(error) from error
 
+    def mending(self, work: Callable[[], Result]) -> Result:
+        """Do something that changes nothing if it fails; on damage, repair that and try again."""
+        repaired: set[str] = set()
+        while True:
+            try:
+                return work()
+            except (Damaged, SetAside) as error:
+                what = error.name if isinstance(error, Damaged) else error.message
+                if what in repaired or len(repaired) > _MOST_REPAIRS:
+                    raise
+                repaired.add(what)
+                if isinstance(error, Damaged):
+                    from gitmem._api import repairing
+
+                    repairing.unasked(self, error.name)
+                else:
+                    self.warn(error.message)
+
     def require_writes(self) -> None:
         """Refuse an agent or a writer that the settings have switched off."""
         values = self.settings
@@ -148,6 +169,15 @@ class Context:
             with self._transaction(scope, as_agent):
                 pass
 
+    def try_capture(self, scope: Scope) -> None:
+        """The same, for a reader: a store that cannot be written to can still be read."""
+        try:
+            self.capture(scope)
+        except Damaged:
+            raise
+        except (StoreError, OSError) as error:
+            self.warn(f"hand edits in {self.name_of(scope)} were left out: {error}")
+
     @contextmanager
     def reading(self, scope: Scope | None = None, *, capture: bool = True) -> Iterator[History]:
         """A scope's history, with hand edits in it if the store can be written to."""
@@ -156,11 +186,8 @@ class Context:
 
         scope = scope or self.scope
         with explained(scope.name):
-            try:
-                if capture:
-                    self.capture(scope)
-            except (StoreError, OSError) as error:
-                self.warn(f"hand edits in {self.name_of(scope)} were left out: {error}")
+            if capture:
+                self.try_capture(scope)
             yield History(Repository(scope), scope.head())
 
     @contextmanager

@@ -9,7 +9,7 @@ from gitmem._api.staleness import marked
 from gitmem._recall.search import Search
 from gitmem._store import projects
 from gitmem._store.scope import Scope, is_id
-from gitmem.errors import InvalidInput, StoreError
+from gitmem.errors import InvalidInput
 from gitmem.records import Hit
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def search(
     lasting, sessions = _choose(context, scope, scope_id)
     if settings["search.reconcile"]:
         for each in (*lasting, *sessions[-_WATCHED_SESSIONS:]):
-            _capture(context, each)
+            context.try_capture(each)
     scopes = [*lasting, *sessions]
     if scope == "cc" or (scope == "all" and settings["search.claude_code"] and not scope_id):
         from gitmem._api.agents import claude_memory
@@ -99,12 +99,3 @@ def _choose(context: Context, kind: str | None, id: str | None) -> tuple[list[Sc
 def _is_session(context: Context, kind: str | None, id: str) -> bool:
     """Without `--scope`, or with `all`, an id may be a session's as well as a project's."""
     return kind != "projects" and is_id(id) and Scope(context.home, f"session:{id}").exists()
-
-
-def _capture(context: Context, scope: Scope) -> None:
-    """A store that cannot be written to can still be searched."""
-    try:
-        if scope.exists():
-            context.capture(scope)
-    except (StoreError, OSError) as error:
-        context.warn(f"hand edits in {scope.name} were not searched: {error}")

@@ -10,21 +10,19 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from gitmem._recall import analysis, documents
 from gitmem._recall.vocabulary import STOP_WORDS
-from gitmem._store import disk
+from gitmem._store.database import connect
 from gitmem._store.home import Home
 from gitmem._transcripts import lines
 from gitmem._transcripts.excerpt import clip
 from gitmem._transcripts.turns import Reader
-from gitmem.errors import StoreError
 from gitmem.records import Message
 
 _LONGEST = 20_000
 _SCHEMA = """
-PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS messages (
     id INTEGER PRIMARY KEY, session TEXT NOT NULL, role TEXT NOT NULL, time TEXT,
     text TEXT NOT NULL);
@@ -41,16 +39,9 @@ def path(home: Home, project: str) -> str:
 
 @contextmanager
 def opened(home: Home, project: str) -> Iterator[Messages]:
-    file = path(home, project)
-    disk.make_dirs(os.path.dirname(file))
-    try:
-        with disk.private(), closing(sqlite3.connect(file, 60, isolation_level=None)) as database:
-            database.executescript(_SCHEMA)
-            yield Messages(database)
-    except sqlite3.Error as error:
-        raise StoreError(
-            f"the session history in {file} cannot be used: {error}", "run `gitmem doctor --fix`"
-        ) from error
+    with connect(home, path(home, project), _SCHEMA) as database:
+        database.isolation_level = None
+        yield Messages(database)
 
 
 class Messages:

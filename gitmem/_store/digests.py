@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import datetime
 
-from gitmem._store import disk
+from gitmem._store.database import connect
 from gitmem._store.home import Home
-from gitmem.errors import StoreError
 from gitmem.records import Digest
 
 KEPT = 200
@@ -24,19 +23,8 @@ def path(home: Home) -> str:
     return home.state("digests.sqlite")
 
 
-@contextmanager
-def table(home: Home) -> Iterator[sqlite3.Connection]:
-    home.create()
-    disk.make_dirs(home.state())
-    try:
-        with disk.private(), closing(sqlite3.connect(path(home), 30)) as database, database:
-            database.execute("PRAGMA secure_delete = ON")
-            database.execute(_TABLE)
-            yield database
-    except sqlite3.Error as error:
-        raise StoreError(
-            f"the digests in {path(home)} cannot be used: {error}", "run `gitmem doctor --fix`"
-        ) from error
+def table(home: Home) -> AbstractContextManager[sqlite3.Connection]:
+    return connect(home, path(home), _TABLE)
 
 
 def add(home: Home, text: str, session: str | None) -> Digest:

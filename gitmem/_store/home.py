@@ -79,9 +79,8 @@ class Home:
                 raise ValueError(version)
             return version, str(record["salt"])
         except (ValueError, KeyError, TypeError):
-            raise StoreError(
-                f"{path} is damaged", "delete that file; gitmem writes a new one"
-            ) from None
+            # It is written again. Only projects that have no memory yet depend on its salt.
+            return None
 
     def _write_record(self, version: int, salt: str) -> None:
         disk.write_json(os.path.join(self.path, "store.json"), {"format": version, "salt": salt})

@@ -12,8 +12,8 @@ import pygit2
 from pygit2.enums import ConfigLevel, FileMode, Option, RepositoryOpenFlag
 
 from gitmem._store import disk, paths
+from gitmem._store.damage import Damaged
 from gitmem._store.scope import BRANCH, Scope
-from gitmem.errors import StoreError
 
 if TYPE_CHECKING:
     from gitmem._store.snapshot import Snapshot
@@ -42,7 +42,7 @@ _CONFIG = """\
 \tcommand = gitmem git-diff
 """
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n*.md merge=gitmem diff=gitmem\n"
-_OTHER_WORK = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+OTHER_WORK = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
 
@@ -79,20 +79,9 @@ def explained(name: str) -> Iterator[None]:
     except pygit2.GitError as error:
         if "No space left" in str(error) or "Permission denied" in str(error):
             raise disk.explain(OSError(str(error))) from error
-        raise damaged(name, str(error)) from error
+        raise Damaged(name, str(error)) from error
     except OSError as error:
         raise disk.explain(error) from error
-
-
-class Damaged(StoreError):
-    """A repository lacks an object, or cannot be read."""
-
-
-def damaged(name: str, cause: str) -> StoreError:
-    return Damaged(
-        f"the git repository of {name} is damaged: {cause}",
-        "move its .git folder away; gitmem starts a new history from the files",
-    )
 
 
 class Repository:
@@ -132,9 +121,9 @@ class Repository:
         try:
             found = self.git.get(id)
         except (ValueError, pygit2.GitError, OSError) as error:
-            raise damaged(self.scope.name, f"object {id[:12]} cannot be read") from error
+            raise Damaged(self.scope.name, f"object {id[:12]} cannot be read") from error
         if not isinstance(found, kind):
-            raise damaged(self.scope.name, f"object {id[:12]} is missing")
+            raise Damaged(self.scope.name, f"object {id[:12]} is missing")
         return found
 
     def has(self, id: str) -> bool:
@@ -180,7 +169,9 @@ class Repository:
         seconds = int(time.time())
         name, email = ("gitmem" if is_purged(each) else each for each in self._author())
         author = pygit2.Signature(name, email, seconds, time.localtime(seconds).tm_gmtoff // 60)
-        return str(self.git.create_commit(None, author, author, message, tree, list(parents)))
+        # libgit2's own `create_commit` reports success even when the disk was too full to write.
+        text = self.git.create_commit_string(author, author, message, tree, list(parents))
+        return str(self.git.odb.write(pygit2.enums.ObjectType.COMMIT, text.encode()))
 
     def _author(self) -> tuple[str, str]:
         login = os.environ.get("USER") or os.environ.get("USERNAME") or "gitmem"
@@ -219,12 +210,20 @@ class Repository:
 
     def interruption(self) -> str | None:
         """What plain git is in the middle of here, if anything."""
-        if any(os.path.exists(os.path.join(self.git_dir, name)) for name in _OTHER_WORK):
+        if any(os.path.exists(os.path.join(self.git_dir, name)) for name in OTHER_WORK):
             return "a merge or rebase is under way"
         head = disk.read(os.path.join(self.git_dir, "HEAD"))
         if head is not None and head.strip() != f"ref: {BRANCH}".encode():
             return "the branch main is not checked out"
         return None
+
+    def is_abandoned(self) -> bool:
+        """Whether nobody has touched plain git's work here for an hour."""
+        folders = (self.git_dir, self.scope.path)
+        times = [
+            item.stat(follow_symlinks=False).st_mtime for f in folders for item in os.scandir(f)
+        ]
+        return time.time() - max(times) > 3600
 
     def patch(self, old: str | None, new: str | None) -> bytes:
         before, after = (self.object(id, pygit2.Commit).tree if id else None for id in (old, new))

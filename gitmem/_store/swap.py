@@ -74,6 +74,10 @@ def conclude(tree: Worktree) -> None:
         for path, blob in tree.pending["settled"].items():
             _note(tree, path, blob)
     for path, blob, seen, name in tree.pending["moves"]:
+        with suppress(OSError):
+            # A new file is linked into place first, and only then leaves the staging folder.
+            if os.path.samefile(staged := _staged(tree, f"{name}.new"), tree.scope.file(path)):
+                os.unlink(staged)
         new, old = (disk.read(_staged(tree, f"{name}.{side}")) for side in ("new", "old"))
         if (old is None) if blob is None else (new is not None and blob_id(new) == blob):
             continue

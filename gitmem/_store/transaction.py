@@ -24,6 +24,7 @@ from gitmem._store import (
     scrubbing,
     swap,
 )
+from gitmem._store.damage import Damaged
 from gitmem._store.history import History
 from gitmem._store.home import FORMAT
 from gitmem._store.merging import Merge
@@ -67,9 +68,11 @@ def transaction(
             if not repository.exists():
                 create(scope.git_dir)
             if busy := repository.interruption():
+                if repository.is_abandoned():
+                    raise Damaged(scope.name, f"plain git left it an hour ago: {busy}")
                 raise StoreError(
                     f"plain git is at work in {scope.path}: {busy}",
-                    "finish or abort that there, and run `git switch main`",
+                    "finish that there and run `git switch main`, or run `gitmem doctor --fix`",
                 )
             work = Transaction(repository, trailers, edits, tell)
             yield work
@@ -90,6 +93,8 @@ class Transaction:
         self.scope = repository.scope
         self.head = repository.snapshot(self.scope.head())
         self.worktree = Worktree(self.scope)
+        if self.worktree.head and not self.head.commit:
+            raise Damaged(self.scope.name, "its branch is lost")
         self.files = scrubbing.Files(self.scope)
         self._trailers = trailers
         self._edits = edits

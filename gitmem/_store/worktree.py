@@ -74,6 +74,10 @@ class Worktree:
         }
         disk.write_json(os.path.join(self.folder, "given.json"), record, durable=durable)
 
+    def forget(self, folder: str) -> None:
+        """Drop the record kept there. Whatever differs from the branch is then a hand edit."""
+        disk.write_json(os.path.join(folder, "given.json"), {"late": self.late})
+
     def scan(self) -> dict[str, Signature]:
         """The regular files that are markdown or that git already tracks."""
         found = {}

@@ -71,7 +71,6 @@ def test_a_damaged_database_is_set_aside_and_built_again(machine):
     texts(machine, "retry")
     (database,) = machine.store.glob("state/history/*.sqlite")
     database.write_bytes(b"not a database" * 100)
-    assert "doctor --fix" in machine.run("history", "retry", code=1).err
-    machine.run("doctor", "--fix")
+    assert "was damaged" in machine.run("history", "retry").err
     assert texts(machine, "retry") == ["First retry."]
     assert len(list(machine.store.glob("state/set-aside/*"))) == 1

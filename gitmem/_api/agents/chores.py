@@ -18,7 +18,7 @@ _DAY = 86400
 
 
 class Chores:
-    """Each public method is a chore that a ticket may name."""
+    """A ticket names chores by their methods."""
 
     def __init__(self, home: Home, folder: str, session: str | None) -> None:
         self._home = home
@@ -30,6 +30,9 @@ class Chores:
             """Whatever deserves a warning here also shows in `status`."""
 
         return Context(scope, self._folder, self._home.path, None, None, None, quiet, quiet)
+
+    def do(self, name: str) -> None:
+        self._context().mending(getattr(self, name))
 
     def trail(self) -> None:
         """The checkpoint that needs no model, which is ready when a compaction ends."""
@@ -103,7 +106,7 @@ def _work(home: Home, ticket: str) -> None:
     chores = Chores(home, work["folder"], work["session"])
     for name in work["chores"]:
         try:
-            getattr(chores, name)()
+            chores.do(name)
         except Disabled:
             continue
         except Exception as error:

@@ -52,10 +52,7 @@ def scopes(context: Context) -> list[Scope]:
 
 
 def _source(context: Context, scope: Scope) -> injection.Source:
-    try:
-        context.capture(scope)
-    except (StoreError, OSError) as error:
-        context.warn(f"hand edits in {context.name_of(scope)} were left out: {error}")
+    context.try_capture(scope)
     deck, deadline = Deck(scope), time.monotonic() + _STALENESS_SECONDS
     if scope.kind == "project":
         marks = staleness.marks(context, scope, deadline) if len(deck) else {}

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import suppress
 from functools import partial
 from glob import escape as literal
 from glob import glob
 
+from gitmem._api import repairing
 from gitmem._api.context import Context
 from gitmem._api.doctor.findings import Finding
-from gitmem._store import aside, disk
+from gitmem._store import aside, database, disk
 from gitmem._store import permissions as modes
 from gitmem._store.home import Home
 from gitmem._store.scope import scopes
@@ -51,27 +51,26 @@ def locks(context: Context) -> Iterator[Finding]:
 
 
 def repositories(context: Context) -> Iterator[Finding]:
-    yield Finding("ok", f"{len(scopes(context.home))} in all")
+    every, sound = scopes(context.home), 0
+    for scope in every:
+        context.progress(f"Checking {scope.name}")
+        with suppress(disk.Busy):
+            if cause := repairing.trouble(context, scope):
+                repair = partial(repairing.repair, context, scope, fetch=True)
+                yield Finding("problem", f"{context.name_of(scope)}: {cause}", repair=repair)
+            sound += not cause
+    if sound == len(every):
+        yield Finding("ok", f"the history of each is whole ({sound:,} in all)")
 
 
 def databases(context: Context) -> Iterator[Finding]:
     home = context.home
     files = sorted(glob(os.path.join(literal(home.state()), "**", "*.sqlite"), recursive=True))
-    broken = [file for file in files if not _is_sound(file)]
+    broken = [file for file in files if not database.is_sound(file)]
     for file in broken:
         yield Finding("problem", f"{file} is damaged", repair=partial(_set_aside, home, file))
     if not broken:
         yield Finding("ok", "the databases are sound")
-
-
-def _is_sound(file: str) -> bool:
-    try:
-        with closing(sqlite3.connect(file, 5)) as database:
-            return bool(database.execute("PRAGMA quick_check").fetchone() == ("ok",))
-    except sqlite3.OperationalError:
-        return True  # It is busy or read-only, which says nothing about its bytes.
-    except sqlite3.DatabaseError:
-        return False
 
 
 def _set_aside(home: Home, file: str) -> str:

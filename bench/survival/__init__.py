@@ -1,0 +1,1 @@
+"""Faults and crowds against real stores. `python3 dev.py bench survival` runs the full counts."""

@@ -1,0 +1,25 @@
+"""A seeded sample of `python3 dev.py bench survival`, which has the checks."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bench.survival.scenes import SCENES
+
+
+def survival(*args):
+    command = [sys.executable, "-m", "bench.survival", *args]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_a_command_survives_kills_and_a_full_disk(scene):
+    assert "| kill | 5 | " in survival(scene, "--steps", "5", "--moments", "3")
+
+
+def test_a_crowd_loses_nothing():
+    assert "none lost" in survival("crowd", "--writers", "6")
