@@ -129,7 +129,8 @@ class Context:
         repaired: set[str] = set()
         while True:
             try:
-                return work()
+                with self.explained():
+                    return work()
             except (Damaged, SetAside) as error:
                 what = error.name if isinstance(error, Damaged) else error.message
                 if what in repaired or len(repaired) > _MOST_REPAIRS:

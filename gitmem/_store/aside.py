@@ -9,12 +9,15 @@ from gitmem._store import disk
 from gitmem._store.home import Home
 
 
+def folder(home: Home) -> str:
+    return home.state("set-aside")
+
+
 def place(home: Home, name: str) -> str:
     """A path that nothing has yet."""
-    folder = home.state("set-aside")
-    disk.make_dirs(folder)
+    disk.make_dirs(folder(home))
     stamp = time.strftime("%Y%m%d-%H%M%S")
-    return os.path.join(folder, f"{stamp}-{os.urandom(2).hex()}-{name.replace(':', '-')}")
+    return os.path.join(folder(home), f"{stamp}-{os.urandom(2).hex()}-{name.replace(':', '-')}")
 
 
 def move(home: Home, path: str) -> str:

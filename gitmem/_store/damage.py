@@ -13,6 +13,7 @@ class Damaged(StoreError):
     def __init__(self, name: str, cause: str) -> None:
         super().__init__(f"the git repository of {name} is damaged: {cause}", FIX)
         self.name = name
+        self.cause = cause
 
 
 class SetAside(StoreError):

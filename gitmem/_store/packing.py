@@ -7,7 +7,8 @@ from contextlib import suppress
 
 import pygit2
 
-from gitmem._store import disk
+from gitmem._store import disk, loose
+from gitmem._store.damage import Damaged
 from gitmem._store.repository import Repository
 
 _SAMPLE = [f"{number:02x}" for number in range(0, 256, 8)]
@@ -17,15 +18,15 @@ _MOST_LOOSE_BYTES = 4 * 1024 * 1024
 
 def pack_if_due(repository: Repository) -> None:
     """Pack once about eighty commits lie loose. Call with the scope's lock held."""
-    with suppress(OSError, pygit2.GitError):
-        sample = _loose(repository.git_dir, _SAMPLE)
+    with suppress(OSError, pygit2.GitError, Damaged):
+        sample = loose.listing(repository.git_dir, _SAMPLE)
         size = sum(os.path.getsize(path) for path in sample.values())
         if len(sample) * 8 > _MOST_LOOSE or (len(sample) > 4 and size * 8 > _MOST_LOOSE_BYTES):
             from gitmem._store import git_program
 
             # Geometric packing keeps the packs few, and rewrites a large one only rarely.
             if not git_program.run_local(repository.git_dir, "repack", "-dqn", "--geometric=2"):
-                _pack(repository, list(_loose(repository.git_dir)), [])
+                _pack(repository, list(loose.listing(repository.git_dir)), [])
 
 
 def pack_all(repository: Repository) -> None:
@@ -48,6 +49,7 @@ def keep_only(repository: Repository, ids: list[str]) -> None:
 def _pack(repository: Repository, ids: list[str], replaces: list[str]) -> None:
     if not ids:
         return
+    repository.check_loose()
     builder = pygit2.PackBuilder(repository.git)
     for id in ids:
         builder.add(pygit2.Oid(hex=id))
@@ -61,9 +63,9 @@ def _pack(repository: Repository, ids: list[str], replaces: list[str]) -> None:
         os.replace(
             os.path.join(draft, name), os.path.join(repository.git_dir, "objects", "pack", name)
         )
-    loose = _loose(repository.git_dir)
+    files = loose.listing(repository.git_dir)
     stale = [path for path in replaces if os.path.basename(path) not in names]
-    for path in sorted(stale) + [loose[id] for id in ids if id in loose]:
+    for path in sorted(stale) + [files[id] for id in ids if id in files]:
         os.chmod(path, 0o600)
         os.unlink(path)
         with suppress(OSError):
@@ -72,13 +74,3 @@ def _pack(repository: Repository, ids: list[str], replaces: list[str]) -> None:
 
 def _packs(git_dir: str) -> list[str]:
     return [item.path for item in os.scandir(os.path.join(git_dir, "objects", "pack"))]
-
-
-def _loose(git_dir: str, folders: list[str] | None = None) -> dict[str, str]:
-    found = {}
-    for folder in folders or [f"{number:02x}" for number in range(256)]:
-        with suppress(FileNotFoundError):
-            for item in os.scandir(os.path.join(git_dir, "objects", folder)):
-                if len(item.name) == 38:
-                    found[folder + item.name] = item.path
-    return found

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pygit2
 from pygit2.enums import ConfigLevel, FileMode, Option, RepositoryOpenFlag
 
-from gitmem._store import disk, paths
+from gitmem._store import disk, loose, paths
 from gitmem._store.damage import Damaged
 from gitmem._store.scope import BRANCH, Scope
 
@@ -90,6 +90,7 @@ class Repository:
         self.scope = scope
         self.git_dir = git_dir or scope.git_dir
         self._git: pygit2.Repository | None = None
+        self._checked: set[str] = set()
         self._snapshots: dict[str | None, Snapshot] = {}
 
     @property
@@ -106,7 +107,9 @@ class Repository:
         self._snapshots.clear()
 
     def exists(self) -> bool:
-        return os.path.isfile(os.path.join(self.git_dir, "HEAD"))
+        """A garbled HEAD counts as none, so that `create` writes it again."""
+        head = (disk.read(os.path.join(self.git_dir, "HEAD")) or b"").strip()
+        return head.startswith(b"ref: refs/") or (len(head) == 40 and head.isalnum())
 
     def snapshot(self, commit: str | None) -> Snapshot:
         from gitmem._store.snapshot import Snapshot
@@ -118,6 +121,7 @@ class Repository:
         return self._snapshots[commit]
 
     def object(self, id: str, kind: type[Result]) -> Result:
+        self.check_loose(id)
         try:
             found = self.git.get(id)
         except (ValueError, pygit2.GitError, OSError) as error:
@@ -125,6 +129,13 @@ class Repository:
         if not isinstance(found, kind):
             raise Damaged(self.scope.name, f"object {id[:12]} is missing")
         return found
+
+    def check_loose(self, id: str | None = None) -> None:
+        """Call before libgit2 reads an object or, with no id, before it reads any that it likes."""
+        for each in {id} if id else loose.listing(self.git_dir).keys() - self._checked:
+            if each not in self._checked and loose.is_cut_short(self.git_dir, each):
+                raise Damaged(self.scope.name, f"object {each[:12]} is cut short or garbled")
+            self._checked.add(each)
 
     def has(self, id: str) -> bool:
         return self.exists() and id in self.git.odb
@@ -134,10 +145,14 @@ class Repository:
 
     def find_commit(self, prefix: str) -> str | None:
         """Raises ValueError if several objects begin that way."""
+        self.check_loose()
         found = self.git.get(prefix)
         return str(found.id) if isinstance(found, pygit2.Commit) else None
 
     def merge_base(self, first: str, second: str) -> str | None:
+        if first == second:
+            return first
+        self.check_loose()
         base = self.git.merge_base(first, second)
         return str(base) if base else None
 
@@ -171,7 +186,7 @@ class Repository:
         author = pygit2.Signature(name, email, seconds, time.localtime(seconds).tm_gmtoff // 60)
         # libgit2's own `create_commit` reports success even when the disk was too full to write.
         text = self.git.create_commit_string(author, author, message, tree, list(parents))
-        return str(self.git.odb.write(pygit2.enums.ObjectType.COMMIT, text.encode()))
+        return str(self.git.odb.write(pygit2.enums.ObjectType.COMMIT, str(text).encode()))
 
     def _author(self) -> tuple[str, str]:
         login = os.environ.get("USER") or os.environ.get("USERNAME") or "gitmem"
@@ -213,7 +228,7 @@ class Repository:
         if any(os.path.exists(os.path.join(self.git_dir, name)) for name in OTHER_WORK):
             return "a merge or rebase is under way"
         head = disk.read(os.path.join(self.git_dir, "HEAD"))
-        if head is not None and head.strip() != f"ref: {BRANCH}".encode():
+        if head and self.exists() and head.strip() != f"ref: {BRANCH}".encode():
             return "the branch main is not checked out"
         return None
 
@@ -226,6 +241,7 @@ class Repository:
         return time.time() - max(times) > 3600
 
     def patch(self, old: str | None, new: str | None) -> bytes:
+        self.check_loose()
         before, after = (self.object(id, pygit2.Commit).tree if id else None for id in (old, new))
         # Git's own binary form keeps a UTF-16 file's patch applicable.
         flags = pygit2.enums.DiffOption.SHOW_BINARY

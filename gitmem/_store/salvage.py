@@ -17,11 +17,12 @@ import pygit2
 from pygit2.enums import FileMode, ObjectType
 
 from gitmem._store import aside, disk, message, packing, paths
+from gitmem._store.damage import Damaged
 from gitmem._store.repository import Repository, create, open_git
 from gitmem._store.scope import Scope
 from gitmem._store.worktree import Worktree
 
-_UNREADABLE = (pygit2.GitError, OSError, ValueError, KeyError)
+_UNREADABLE = (Damaged, pygit2.GitError, OSError, ValueError, KeyError)
 
 
 class Rebuilt(NamedTuple):
@@ -39,13 +40,17 @@ def fault(scope: Scope) -> str | None:
         return "it has no .git folder" if Worktree(scope).scan() else None
     if not head:
         return "its branch is lost" if Worktree(scope).head else None
+    repository = Repository(scope)
     try:
-        git = open_git(scope.git_dir)
+        open_git(scope.git_dir)
+        repository.check_loose()
+    except Damaged as error:
+        return error.cause
     except _UNREADABLE as error:
         return f"git cannot open it: {error}"
     waiting, seen = [head], {head}
     while waiting:
-        if (found := _read([git], id := waiting.pop())) is None:
+        if (found := _read([repository], id := waiting.pop())) is None:
             return f"object {id[:12]} is missing or corrupt"
         waiting += (fresh := set(_names(found)) - seen)
         seen |= fresh
@@ -59,9 +64,7 @@ def rebuild(scope: Scope, copies: Sequence[str], shared: str | None) -> Rebuilt:
     old, new = _reader(scope, os.path.join(work, "old")), os.path.join(work, "new")
     create(new)
     sources = [_of_files(scope, os.path.join(work, "files")), old]
-    for copy in copies:
-        with suppress(*_UNREADABLE):
-            sources.append(open_git(copy))
+    sources += [Repository(scope, copy) for copy in copies]
     rescue = _Rescue(sources, open_git(new), old)
     named = [id for id in (scope.head(), Worktree(scope).head) if id]
     tip = next((id for id in named if rescue.commit(id)), None)
@@ -88,16 +91,16 @@ def rebuild(scope: Scope, copies: Sequence[str], shared: str | None) -> Rebuilt:
     return Rebuilt(rescue.kept, complete and head == tip, kept_at)
 
 
-def _reader(scope: Scope, folder: str) -> pygit2.Repository:
+def _reader(scope: Scope, folder: str) -> Repository:
     """The old objects in a fresh repository, since the old one's own settings may be the fault."""
     create(folder, bare=True)
     objects = os.path.join(scope.git_dir, "objects")
     if os.path.isdir(objects):
-        disk.write(os.path.join(folder, "objects", "info", "alternates"), os.fsencode(objects))
-    return open_git(folder)
+        shutil.copytree(objects, os.path.join(folder, "objects"), dirs_exist_ok=True)
+    return Repository(scope, folder)
 
 
-def _of_files(scope: Scope, folder: str) -> pygit2.Repository:
+def _of_files(scope: Scope, folder: str) -> Repository:
     """The blobs and trees that the files make. Only those that a commit names are ever taken."""
     create(folder, bare=True)
     repository = Repository(scope, folder)
@@ -108,12 +111,12 @@ def _of_files(scope: Scope, folder: str) -> pygit2.Repository:
         if data is not None and paths.is_safe(path)
     }
     repository.write_tree(blobs, {})
-    return repository.git
+    return repository
 
 
 class _Rescue:
     def __init__(
-        self, sources: list[pygit2.Repository], target: pygit2.Repository, old: pygit2.Repository
+        self, sources: list[Repository], target: pygit2.Repository, old: Repository
     ) -> None:
         self.kept = 0
         self._sources = sources
@@ -131,7 +134,7 @@ class _Rescue:
         if self._clocks is None:
             self._clocks = {}
             with suppress(*_UNREADABLE):
-                for id in map(str, self._old.odb):
+                for id in map(str, self._old.git.odb):
                     if commit := self.commit(id):
                         self._clocks[id] = _clock(commit)
         earlier = [(c, id) for id, c in self._clocks.items() if not child or c < _clock(child)]
@@ -174,12 +177,11 @@ class _Rescue:
         return self._whole[id]
 
 
-def _read(sources: Sequence[pygit2.Repository], id: str) -> pygit2.Object | None:
+def _read(sources: Sequence[Repository], id: str) -> pygit2.Object | None:
     """libgit2 checks each object against its hash."""
     for source in sources if len(id) == 40 else ():
         with suppress(*_UNREADABLE):
-            if (found := source.get(id)) is not None:
-                return found
+            return source.object(id, pygit2.Object)
     return None
 
 

@@ -42,6 +42,8 @@ class Scope:
 
     def problems(self, *flags):
         checks = self.machine.json("doctor", *flags, code=None)
+        # These tests write into the store themselves, with the usual umask.
+        checks = [each for each in checks if each["name"] != "permissions"]
         return [each["detail"] for each in checks if each["status"] == "problem"]
 
     def assert_works(self, texts=TEXTS):
@@ -142,6 +144,7 @@ def test_every_file_of_cache_and_state_may_be_broken(machine, scope, how):
     for command in (*commands, "status", "runs", "digest list", "project list"):
         machine.run(*command.split())
     assert [each["text"] for each in machine.json("list")] == ["A project's note."]
+    machine.run("doctor", "--fix")
     scope.assert_works()
 
 

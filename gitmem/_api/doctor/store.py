@@ -66,7 +66,8 @@ def repositories(context: Context) -> Iterator[Finding]:
 def databases(context: Context) -> Iterator[Finding]:
     home = context.home
     files = sorted(glob(os.path.join(literal(home.state()), "**", "*.sqlite"), recursive=True))
-    broken = [file for file in files if not database.is_sound(file)]
+    in_use = (file for file in files if not file.startswith(aside.folder(home)))
+    broken = [file for file in in_use if not database.is_sound(file)]
     for file in broken:
         yield Finding("problem", f"{file} is damaged", repair=partial(_set_aside, home, file))
     if not broken:
