@@ -104,6 +104,15 @@ def sync(stage: Stage) -> list[str]:
     return ["sync"]
 
 
+def purge(stage: Stage) -> list[str]:
+    laptop, desktop = stage.shared()
+    laptop.add(PURGED)
+    laptop.add("Learned after it.")
+    for memory in (laptop, desktop):
+        memory.sync()
+    return ["purge", "--text", "Zebracorn", "--yes"]
+
+
 SCENES: dict[str, Callable[[Stage], list[str]]] = {
-    scene.__name__: scene for scene in (first_write, add, dream, rollback, gc, sync)
+    scene.__name__: scene for scene in (first_write, add, dream, rollback, gc, sync, purge)
 }

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.survival.faults import Fault, forked, run
-from bench.survival.scenes import BY_HAND, SCENES, Stage
+from bench.survival.scenes import BY_HAND, PURGED, SCENES, Stage
 from gitmem import Memory
 
+_NEXT = "Added by the next command."
 _UNWATCHED = Fault("none", -1)
 State = frozenset[tuple[str, str]]
 
@@ -69,9 +70,10 @@ class Trials:
         memory = self._stage.memory()
         found = state(memory)
         assert found in ([self._new] if acknowledged else [self._old, self._new]), sorted(found)
-        memory.add("Added by the next command.")
+        memory.add(_NEXT)
         assert memory.search("next command"), "the next entry cannot be found"
-        assert len(state(memory) - found) == 1 and found < state(memory)
+        # That command may also have finished the one that was cut short.
+        assert state(memory) - {("MEMORY.md", _NEXT)} in (found, self._new)
         # Half-finished work must never be taken for a person's edit.
         edits = subprocess.check_output(
             ["git", "log", "--format=%s", "--grep=^Gitmem-Via:"], cwd=memory.path(), text=True
@@ -85,7 +87,16 @@ class Trials:
 
     def _converge(self, laptop: Memory) -> None:
         desktop = self._stage.memory("desktop")
+        if self._scene == "purge":
+            # Killed before it was recorded, a purge has not begun. After that, a sync finishes it.
+            laptop.sync()
+            if any(text == PURGED for _, text in state(laptop)):
+                assert not (self._stage.folder / "laptop/state/purges.json").exists()
+                laptop.purge(text="Zebracorn")
         for memory in (laptop, desktop):
             results = memory.sync()
             assert all(each.status != "failed" for each in results), results
         assert state(laptop) == state(desktop) > self._new
+        for memory in (laptop, desktop):
+            every_object = ["git", "cat-file", "--batch-all-objects", "--batch"]
+            assert b"Zebracorn" not in subprocess.check_output(every_object, cwd=memory.path())

@@ -19,7 +19,7 @@ from gitmem.errors import StoreError
 
 Change = Callable[[str], str]
 
-_COPIES = ("quarantine", "joined", "set-aside")
+_COPIES = ("quarantine", "joined", "set-aside", "repairing")
 """Folders of `state/` that hold memory files, or whole repositories."""
 _RECORD_KEYS = ("run", "kind", "scope", "status", "rev", "backend", "op", "id", "ids", "base")
 _LARGEST_READ = 64 << 20

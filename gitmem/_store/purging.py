@@ -9,7 +9,7 @@ from glob import escape, glob
 
 import pygit2
 
-from gitmem._store import disk, packing, transfer
+from gitmem._store import disk, loose, packing, transfer
 from gitmem._store.erasing import Eraser
 from gitmem._store.home import Home
 from gitmem._store.message import Note
@@ -40,6 +40,7 @@ def has_leftovers(repository: Repository, purge: Purge) -> bool:
     """Whether an object that no ref reaches holds the text, as after `git reset` or `git add`."""
     if not repository.exists():
         return False
+    repository.check_loose()
     reached, eraser = (
         set(transfer.reachable(repository, tips(repository).values())),
         Eraser([purge]),
@@ -51,6 +52,8 @@ def has_leftovers(repository: Repository, purge: Purge) -> bool:
 def may_hold(git_dir: str, eraser: Eraser) -> bool:
     """For a repository that was set aside. One that cannot be read may hold anything."""
     try:
+        if any(loose.is_cut_short(git_dir, id) for id in loose.listing(git_dir)):
+            return True
         git = open_git(git_dir)
         objects = (git[id].read_raw() for id in git.odb)
         return any(eraser.holds(data) or eraser.file("a.md", data).removed for data in objects)

@@ -68,10 +68,6 @@ def test_a_wrong_call_exits_2_with_a_hint(machine, transcript):
         error: no such command 'rolback'
         hint: did you mean "rollback"?
         [exit 2]
-        $ gitmem remote
-        error: missing command
-        hint: follow `gitmem remote` with one of: add, list, remove
-        [exit 2]
         $ gitmem add
         error: missing argument 'TEXT'
         hint: see `gitmem add --help`

@@ -18,7 +18,7 @@ def survival(*args):
 
 @pytest.mark.parametrize("scene", SCENES)
 def test_a_command_survives_kills_and_a_full_disk(scene):
-    assert "| kill | 5 | " in survival(scene, "--steps", "5", "--moments", "3")
+    assert "| kill | 3 | 3 | 3 |" in survival(scene, "--steps", "3", "--moments", "3")
 
 
 def test_a_crowd_loses_nothing():

@@ -39,9 +39,11 @@ def install(
 
 
 def uninstall(call: Call, client: Client, dry_run: DryRun = False) -> None:
-    """Disconnect an agent. Memory stays.
+    """Disconnect an agent.
 
-    gitmem uninstall codex
+    Memory and the client's other settings stay.
+
+        gitmem uninstall codex
     """
     done = call.memory.uninstall(client, dry_run=dry_run)
     lines = list(_report(done, f"Removed gitmem from {client}. Memory stays where it is."))
@@ -137,7 +139,9 @@ def hook(
 def mcp(call: Call, client: ClientName = "agent") -> None:
     """Serve the memory tools to an MCP client, on stdio.
 
-    gitmem mcp --project ~/code/api
+    `gitmem install` registers it with Claude Code or Codex.
+
+        gitmem mcp --project ~/code/api
     """
     from gitmem import _mcp
 

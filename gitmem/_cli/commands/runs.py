@@ -19,7 +19,7 @@ def list_runs(
 
     Each has its status, its tokens and, if it failed, the cause.
 
-        gitmem runs
+        gitmem runs list -n 5
     """
     runs = call.memory.runs()[:limit]
     lines = view.listing(runs, call.memory.scope_name)

@@ -96,7 +96,7 @@ def skills_list(call: Call) -> None:
 
     Their files are in the folder that `gitmem path` prints.
 
-        gitmem skills
+        gitmem skills list
     """
     skills = call.memory.skills()
     rows = (
