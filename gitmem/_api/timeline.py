@@ -30,9 +30,9 @@ class Filter:
             # A commit's clock is never behind its time, and falls as the walk goes on.
             found = takewhile(lambda commit: history.clock(commit) >= since * 1000 - 1000, found)
             found = (commit for commit in found if commit.time >= int(since))
-        return (c for c in found if self.kind in (None, c.kind) and self._shows(c))
+        return (c for c in found if self.kind in (None, c.kind) and self.shows(c))
 
-    def _shows(self, commit: Commit) -> bool:
+    def shows(self, commit: Commit) -> bool:
         if commit.is_merge:
             return commit.number("Conflicts") > 0
         return self.empty or not commit.is_empty

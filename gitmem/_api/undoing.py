@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -89,7 +89,7 @@ def _rollback(history: History, target: Commit, entries: Sequence[str], where: s
     note = Note("rollback", summary, trailers=trailers)
     outcome = Outcome(rev=None, target=target.record())
 
-    by, undone = _undone(history, target, deltas)
+    by, undone = undone_by(history.walk(without=target.id), target, (d.node.id for d in deltas))
     left = [delta for delta in chosen if delta.node.id not in undone]
     if by and not left and (entries or "Undoes-Entries" not in by.trailers):
         said = (
@@ -148,14 +148,14 @@ def _choose(
     return list({delta.node: delta for delta in chosen}.values())
 
 
-def _undone(
-    history: History, target: Commit, deltas: Sequence[Delta]
+def undone_by(
+    later: Iterable[Commit], target: Commit, changed: Iterable[str]
 ) -> tuple[Commit | None, set[str]]:
     """The latest rollback of `target` that still stands, and all that such rollbacks undid."""
     latest = None
     ids: set[str] = set()
     cancelled: set[str | None] = set()
-    for commit in history.walk(without=target.id):
+    for commit in later:
         if commit.kind != "rollback" or commit.change in cancelled:
             continue
         if "Restores" in commit.trailers:
@@ -165,7 +165,7 @@ def _undone(
             continue
         part = commit.trailers.get("Undoes-Entries")
         latest = latest if latest and part else commit
-        ids.update(part.split() if part else (delta.node.id for delta in deltas))
+        ids.update(part.split() if part else changed)
     return latest, ids
 
 

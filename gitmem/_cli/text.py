@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-# Controls, line separators, direction marks and overrides, lone surrogates and invisible tags.
-_UNSAFE = (
-    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
-    "\ud800-\udfff\U000e0000-\U000e007f]"
-)
+from gitmem._wording.text import UNSAFE, safe
+from gitmem._wording.text import Span as Span
+from gitmem._wording.text import count as count
+from gitmem._wording.text import split_lines as split_lines
+
 _COLOURS = {
     "bold": "1",
     "dim": "2",
@@ -22,9 +22,6 @@ _COLOURS = {
     "new": "1;4;32",
 }
 _MARKS = {"old": ("[-", "-]"), "new": ("{+", "+}")}
-
-Span = tuple[str, str]
-"""A style and its text."""
 
 
 class Line:
@@ -49,11 +46,6 @@ class Line:
         return ["".join(_paint(*span) for span in row).rstrip(" ") for row in rows]
 
 
-def safe(text: str) -> str:
-    """Spell out the characters that could move the cursor, reorder text or hide it."""
-    return text if text.isprintable() else re.sub(_UNSAFE, _spell, text)
-
-
 def safe_json(text: str) -> str:
     """The same for a JSON document, with escapes that keep its value."""
     import json
@@ -62,11 +54,7 @@ def safe_json(text: str) -> str:
         return "\\u007f" if match[0] == "\x7f" else json.dumps(match[0])[1:-1]
 
     lines = text.split("\n")
-    return "\n".join(row if row.isprintable() else re.sub(_UNSAFE, escape, row) for row in lines)
-
-
-def split_lines(text: str) -> list[str]:
-    return text.replace("\r\n", "\n").split("\n")
+    return "\n".join(row if row.isprintable() else re.sub(UNSAFE, escape, row) for row in lines)
 
 
 def short_id(id: str) -> str:
@@ -75,11 +63,6 @@ def short_id(id: str) -> str:
 
 def short_rev(rev: str) -> str:
     return rev[:7]
-
-
-def count(number: int, noun: str) -> str:
-    plural = noun[:-1] + "ies" if noun.endswith("ry") else noun + "s"
-    return f"{number} {noun if number == 1 else plural}"
 
 
 def cells(text: str) -> int:
@@ -103,11 +86,6 @@ def table(rows: Iterable[list[Span]], *, indent: str = "", clip: bool = False) -
                 parts += [(style, text), " " * (width - cells(safe(text)) + 2)]
         hang = len(indent) + sum(width + 2 for width in widths[:-1] if width)
         yield Line(*parts, row[-1], hang=hang, clip=clip)
-
-
-def _spell(match: re.Match[str]) -> str:
-    code = ord(match[0])
-    return f"\\x{code:02x}" if code < 0x100 else f"<U+{code:04X}>"
 
 
 def _paint(style: str, text: str) -> str:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitmem._recall import documents
 from gitmem._store import disk
 from gitmem._store.history import Commit, History
+from gitmem._store.scope import Scope
 from gitmem.records import Entry
 
 
@@ -23,8 +24,11 @@ class Gone(NamedTuple):
 
 def removed(history: History) -> list[Gone]:
     """Newest first. An entry that was only reworded, or that came back, is not here."""
-    found = list(_removals(history))
-    now = history.state().entries() if found else []
+    found = list(removals(history.repository.scope, history.changes()))
+    return still_gone(found, history.state().entries() if found else [])
+
+
+def still_gone(found: Iterable[Gone], now: Sequence[Entry]) -> list[Gone]:
     seen = {entry.id for entry in now}
     texts = {entry.text for entry in now}
     gone = []
@@ -36,15 +40,14 @@ def removed(history: History) -> list[Gone]:
     return gone
 
 
-def _removals(history: History) -> Iterator[Gone]:
+def removals(scope: Scope, commits: Iterable[Commit]) -> Iterator[Gone]:
     """Each revision's are cached, since finding them means parsing both its sides."""
-    scope = history.repository.scope
     path = scope.home.cache("removed", scope.folder, "entries.json")
     known: dict[str, Any] = {}
     with suppress(OSError):
         known = disk.read_json(path).get(documents.VERSION, {})
     rows = {}
-    for commit in history.changes():
+    for commit in commits:
         if commit.id in known or any(op.op in ("removed", "merged") for op in commit.operations):
             rows[commit.id] = known[commit.id] if commit.id in known else _rows(commit)
             for fields, reason, merged_into in rows[commit.id]:

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gitmem._cli.views.history import ago
+from gitmem._wording.text import ago
 
 PLAN = [
     {"op": "remove", "id": "ac3f4ce7", "reason": "not mentioned lately"},

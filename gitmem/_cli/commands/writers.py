@@ -8,7 +8,7 @@ from gitmem._cli.call import Call, WrongCall
 from gitmem._cli.params import DryRun, Param
 from gitmem._cli.text import Line, count, table
 from gitmem._cli.views import runs as view
-from gitmem._cli.views.history import ago
+from gitmem._wording.text import ago
 from gitmem.records import Run
 
 Offline = Annotated[bool, Param("--offline", "Use rules alone, and no model.")]

@@ -1,11 +1,11 @@
 """Changes to entries, grouped by file and section, each with its reason."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from gitmem._cli.text import Line, Span, count, short_id
 from gitmem._cli.views.entries import MAIN_FILE, badges, block, place, plain
+from gitmem._wording.changes import metadata, subject, tally
 from gitmem.records import Change, Entry
 
 _SIGNS = {
@@ -31,7 +31,7 @@ def changes(items: Sequence[Change], indent: str = "") -> Iterator[Line]:
 def _journey(change: Change) -> object:
     """Equal for entries that only moved, from one place and for one reason."""
     before, after = change.before, change.after
-    if change.op != "moved" or not before or not after or any(_metadata(before, after)):
+    if change.op != "moved" or not before or not after or any(metadata(before, after)):
         return object()
     return before.file, before.section, change.reason
 
@@ -71,17 +71,6 @@ def change_block(change: Change, indent: str = "  ", these: str = "") -> Iterato
         yield from block([("", margin), ("dim", "why: ")], plain(change.reason))
 
 
-def subject(change: Change) -> Entry:
-    """The entry as the change left it or, for a removal, as it last was."""
-    return change.after or change.before or change.sources[0]
-
-
-def tally(items: Sequence[Change]) -> str:
-    """Such as `2 added, 1 removed`."""
-    ops = Counter(change.op for change in items)
-    return ", ".join(f"{ops[op]} {op}" for op in _SIGNS if ops[op])
-
-
 def by_file(items: Sequence[Change], indent: str = "") -> Iterator[Line]:
     """One line a file, for changes that are too many to read one by one."""
     files: dict[str, list[Change]] = {}
@@ -97,10 +86,10 @@ def _position(change: Change) -> tuple[bool, str, int]:
 
 
 def _edit(before: Entry, after: Entry, these: str, *, moved: bool) -> list[list[Span]]:
-    from gitmem._cli.views.words import compare
+    from gitmem._wording.words import compare
 
     rows = compare(before.text, after.text)
-    facts = list(_metadata(before, after))
+    facts = list(metadata(before, after))
     if (before.file, before.section) != (after.file, after.section):
         facts.insert(
             0, f"{these}moved here from {place(before, with_file=before.file != after.file)}"
@@ -110,19 +99,3 @@ def _edit(before: Entry, after: Entry, these: str, *, moved: bool) -> list[list[
     elif not facts and before.text == after.text:
         facts.append("only its comment or formatting changed")
     return [*rows, [("cyan", "; ".join(facts))]] if facts else rows
-
-
-def _metadata(before: Entry, after: Entry) -> Iterator[str]:
-    if before.pinned != after.pinned:
-        yield "pinned" if after.pinned else "unpinned"
-    if before.conflict != after.conflict:
-        yield "now in conflict" if after.conflict else "no longer in conflict"
-    for field in ("type", "confidence", "importance", "expires", "supersedes", "source"):
-        old, new = getattr(before, field), getattr(after, field)
-        name = {"expires": "expiry", "supersedes": "superseded entry"}.get(field, field)
-        if old is None and new is not None:
-            yield f"{name} set to {new}"
-        elif new is None and old is not None:
-            yield f"{name} cleared (was {old})"
-        elif old != new:
-            yield f"{name} changed from {old} to {new}"

@@ -1,31 +1,18 @@
 """Revisions: the log, one revision in full, a comparison, blame and a raw patch."""
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 
 from gitmem._cli.text import Line, Span, count, short_id, short_rev, split_lines, table
 from gitmem._cli.views.changes import change_block, changes
 from gitmem._cli.views.entries import MAIN_FILE, place
+from gitmem._wording.text import ago
 from gitmem.records import Blame, Diff, Revision
 
 Command = Callable[..., str]
 """Spells a command for the scope being shown: `Call.command`."""
 
 _KIND_STYLES = {"dream": "magenta", "rollback": "cyan", "agent": "blue", "sync": "red"}
-
-
-def ago(time: str, now: datetime | None = None) -> str:
-    then = datetime.fromisoformat(time).astimezone()
-    minutes = int(((now or datetime.now(UTC)) - then).total_seconds() / 60)
-    if minutes == 0:
-        return "just now"
-    if 0 < minutes < 60:
-        return f"{minutes} min ago"
-    if 0 < minutes < 24 * 60:
-        return f"{count(minutes // 60, 'hour')} ago"
-    if 0 < minutes < 30 * 24 * 60:
-        return f"{count(minutes // (24 * 60), 'day')} ago"
-    return then.date().isoformat()
 
 
 def log(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from gitmem._cli.text import Span, count, split_lines
+from gitmem._wording.text import Span, count, split_lines
 
 # Thai, kana and Han put no spaces between words, so each of their characters stands alone.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
