@@ -240,12 +240,11 @@ def finish(context: Context) -> bool:
 
 
 def _erase(context: Context, scope: Scope, wanted: Purge) -> bool:
-    context.progress(f"Rewriting the history of {context.name_of(scope)}")
     with context.maintaining(scope) as work:
         before = work.head.commit
         with purges.editing(context.home) as known:
             known.add(wanted, scope.name)
-        purging.rewrite(work, [wanted])
+        purging.rewrite(work, [wanted], progress=context.progress)
         purging.announce(work, [wanted])
         purging.prune(work)
         return work.head.commit != before

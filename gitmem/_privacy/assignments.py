@@ -95,7 +95,7 @@ def find(text: str) -> Iterator[Finding]:
             continue
         start, end, quoted = _value(text, name.end())
         value = text[start:end]
-        is_set = bool(is_flag) or (name[0].endswith("=") and not name["gap"])
+        is_set = bool(is_flag and quoted) or (name[0].endswith("=") and not name["gap"])
         if name["chosen"]:
             stated = is_set or (quoted and not is_spaced and text[start - 1] != "`")
             found = _is_chosen(value, stated, bool(name["sign"]), is_spaced and not is_flag)

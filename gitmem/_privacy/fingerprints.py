@@ -12,7 +12,6 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from hashlib import sha256
-from itertools import accumulate
 
 from gitmem._privacy.findings import Finding
 
@@ -61,18 +60,20 @@ def find(fingerprints: Iterable[str], text: str) -> Iterator[Finding]:
     spans = [span for each in fingerprints for span in _spans(each, data)]
     if not spans:
         return
-    words = list(re.finditer(r"\S+", folded(text)))
-    starts = [0, *accumulate(len(_encoded(word[0])) + 1 for word in words)]
-
-    def offset(position: int) -> int:
-        index = bisect_right(starts, position) - 1
-        word, into = words[index], position - starts[index]
-        if not text.isascii():
-            into = len(data[starts[index] : position].decode("utf-8", "surrogatepass"))
-        return word.start() + into
-
-    for start, end in spans:
-        yield Finding(offset(start), offset(end), "purged")
+    # From offsets in bytes to offsets in characters, and then past the white space that was cut.
+    characters, last = {0: 0}, 0
+    for position in sorted({position for span in spans for position in span}):
+        between = data[last:position].decode("utf-8", "surrogatepass")
+        characters[position], last = characters[last] + len(between), position
+    places, cuts = [0], [len(text) - len(text.lstrip())]
+    for run in re.compile(r"\s\s+").finditer(text, cuts[0]):
+        places.append(run.start() + 1 - cuts[-1])
+        cuts.append(cuts[-1] + len(run[0]) - 1)
+    for span in spans:
+        start, end = (
+            n + cuts[bisect_right(places, n) - 1] for n in map(characters.__getitem__, span)
+        )
+        yield Finding(start, end, "purged")
 
 
 def _spans(fingerprint: str, data: bytes) -> Iterator[tuple[int, int]]:
@@ -89,8 +90,7 @@ def _spans(fingerprint: str, data: bytes) -> Iterator[tuple[int, int]]:
 
 def _is_whole(data: bytes) -> bool:
     try:
-        return data.decode("utf-8", "surrogatepass").strip() == data.decode(
-            "utf-8", "surrogatepass"
-        )
+        text = data.decode("utf-8", "surrogatepass")
     except UnicodeDecodeError:
         return False
+    return text.strip() == text

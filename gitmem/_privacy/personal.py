@@ -120,6 +120,10 @@ _NUMBERS = (
     Rule("ip", (), r"(?<![\w:])(?P<v>[23][0-9a-fA-F]{3}(?::[0-9a-fA-F]{0,4}){2,7})(?!\w)",
          _is_public),
 )
+_MANY_DIGITS = (
+    r"\d(?:(?:[^\n\d]{0,5}+\d){5}|(?:\.\d{1,3}){3}|[0-9a-fA-F]{3}:[0-9a-fA-F]{0,4}:)"
+)
+"""Only a line with this is worth the rules above."""
 _EMAIL = (
     r"(?<![A-Za-z0-9_.%+-])(?P<v>[A-Za-z0-9_.%+-]{1,64}+@"
     r"(?:(?:[^\W_]|-){1,63}+\.){1,8}[A-Za-z]{2,24})"
@@ -145,6 +149,10 @@ def find(text: str) -> Iterator[Finding]:
             name = match.lastgroup or "v"
             if match[name].lower() not in _NOT_A_PERSON:
                 yield Finding(*match.span(name), "user")
-    if re.search(r"\d[^\n\d]{0,5}\d", text):
+    position = 0
+    while digits := re.compile(_MANY_DIGITS).search(text, position):
+        start = text.rfind("\n", position, digits.start()) + 1 or position
+        position = text.find("\n", digits.end()) + 1 or len(text)
         for rule in _NUMBERS:
-            yield from rule.find(text)
+            for found in rule.find(text[start:position]):
+                yield Finding(start + found.start, start + found.end, found.kind)

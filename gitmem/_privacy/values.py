@@ -55,11 +55,11 @@ _DEFAULTS = frozenset(
 )
 _REFERENCE = (
     r"^(?:~|\.{1,2}|[A-Za-z]:)?[/\\][a-zA-Z._][a-z._-]*(?:[/\\]|$)|^[a-z][a-z0-9+]*://|^(?:arn|env|vault):"
-    r"|^[A-Za-z_][A-Za-z_.:]*\d{0,3}[(\[]|^[A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?$|^[A-Z]+(?:_[A-Z0-9]+)+$"
+    r"|^[A-Za-z_][\w.:]*[(\[]|^[A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?$|^[A-Z]+(?:_[A-Z0-9]+)+$"
     r"|^[a-z0-9_.-]+(?:/[a-z0-9_.-]+)+$|\.(?:json|ya?ml|env|pem|txt|key|toml|md)$"
     r"|^[v^~]?\d+(?:\.\d+)+|^\d{4}-\d\d-\d\d"
 )
-_NEVER_A_PASSWORD = r"://|^arn:|\$\{|\{\{|\.\.\.|^[<\[]|^[\w.]+\((?:$|[\w.]*$)|^~?/[a-z]+/|\s"
+_NEVER_A_PASSWORD = r"://|^arn:|\$\{|\{\{|\.\.\.|^[<\[]|^[a-z][\w.]*\([\w.(]*$|^~?/[a-z]+/|\s"
 _NAMES_ONE = r"(?i)^[a-z_.-]*(?:pass(?:word|wd)?|pwd|secret|token|key)[a-z_.-]*$"
 
 

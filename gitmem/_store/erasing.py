@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from gitmem._entries import document, encoding, limits
 from gitmem._entries.draft import Draft
-from gitmem._entries.tree import Tree
+from gitmem._entries.tree import Node, Tree
 from gitmem._privacy import fingerprints
 from gitmem._privacy.findings import Finding, placeholder, replaced
 from gitmem._privacy.scrubber import apart_from_own, unmarked
@@ -55,6 +56,16 @@ class Eraser:
     def holds(self, data: bytes) -> bool:
         return bool(self.find(_decoded(data)[0]))
 
+    def would_change(self, name: str, data: bytes) -> bool:
+        """Cheaper than `file`, which parses twice."""
+        if self.holds(data):
+            return True
+        tree = _entries_in(name, data) if self.entries else None
+        return tree is not None and any(map(self._is_purged, tree.entries))
+
+    def _is_purged(self, node: Node) -> bool:
+        return not self.entries.isdisjoint((node.block.claim, node.block.meta.get("conflict")))
+
     def file(self, name: str, data: bytes) -> Erased:
         if not self.entries and not self.holds(data):
             return Erased(data)
@@ -63,15 +74,15 @@ class Eraser:
         if tree := _entries_in(name, data):
             draft = Draft(tree)
             for node in tree.entries:
-                if not self.entries.isdisjoint((node.block.claim, node.block.meta.get("conflict"))):
+                if self._is_purged(node):
                     draft.remove(node)
                     removed.add(node.block.claim)
                     self.met.add(fingerprints.plain(node.block.text))
             data = draft.files()[name].data
         text, form = _decoded(data)
-        if tree and (found := self.find(text)):
-            reworded = _claims_at(tree if not removed else _entries_in(name, data), text, found)
-        if (clean := self.text(text)) != text:
+        if found := self.find(text):
+            reworded = _claims_at(_entries_in(name, data) if removed else tree, text, found)
+            clean = self.text(text)
             data = (
                 encoding.encode(clean, form) if form else clean.encode("utf-8", "surrogateescape")
             )
@@ -104,8 +115,6 @@ def _entries_in(name: str, data: bytes) -> Tree | None:
 
 
 def _claims_at(tree: Tree | None, text: str, found: list[Finding]) -> set[str]:
-    from bisect import bisect_right
-
     entries = tree.entries if tree else []
     ends = [match.start() for match in re.finditer(r"\r\n?|\n", text)]
     starts = [node.line for node in entries]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from glob import escape, glob
 
 import pygit2
@@ -56,17 +56,20 @@ def may_hold(git_dir: str, eraser: Eraser) -> bool:
             return True
         git = open_git(git_dir)
         objects = (git[id].read_raw() for id in git.odb)
-        return any(eraser.holds(data) or eraser.file("a.md", data).removed for data in objects)
+        return any(eraser.would_change("any.md", data) for data in objects)
     except (pygit2.GitError, OSError, KeyError, ValueError):
         return True
 
 
 def rewrite(
-    work: Transaction, purges: Sequence[Purge], like: Past | None = None
+    work: Transaction,
+    purges: Sequence[Purge],
+    like: Past | None = None,
+    progress: Callable[[str], object] = str,
 ) -> Mapping[str, str]:
     """Move every ref, and the files, to the purged history. Returns what became of each commit."""
     repository, refs = work.repository, tips(work.repository)
-    new = Rewrite(repository, purges, like).run(Past(repository, refs.values()))
+    new = Rewrite(repository, purges, like).run(Past(repository, refs.values()), (), progress)
     for name, commit in refs.items():
         if name == BRANCH:
             work.advance(new[commit])

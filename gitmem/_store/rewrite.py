@@ -8,7 +8,7 @@ machines that rewrite one history apart arrive at the same commits.
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import pygit2
@@ -68,10 +68,7 @@ def extent(
                 inside = [holds(each, f"{path}/{_name(each)}") for each in _items(item)]
                 trees[key] = any(inside)
             else:
-                data = item.read_raw()
-                trees[key] = bool(eraser.find(path)) or (
-                    eraser.file(path, data).data != data if eraser.entries else eraser.holds(data)
-                )
+                trees[key] = bool(eraser.find(path)) or eraser.would_change(path, item.read_raw())
                 files.update([eraser.name(path[1:])] if trees[key] else ())
         return trees[key]
 
@@ -131,10 +128,13 @@ class Rewrite:
         self._reworded: set[str] = set()
         self._by_prefix: dict[str, str] = {}
 
-    def run(self, past: Past, clean: Container[str] = ()) -> Mapping[str, str]:
+    def run(
+        self, past: Past, clean: Container[str] = (), progress: Callable[[str], object] = str
+    ) -> Mapping[str, str]:
         """`clean` commits, whose ancestors are clean too, are not read."""
         purged = [_with_rewordings(purge, past) for purge in self._purges]
         for id, commit in past.commits.items():
+            progress(f"Rewriting revision {len(self.new) + 1} of {len(past.commits)}")
             unknown = frozenset(purge.id for purge in purged) - past.knew[id]
             if unknown not in self._erasers:
                 self._erasers[unknown] = Eraser(purge for purge in purged if purge.id in unknown)

@@ -79,6 +79,7 @@ password = os.environ["DB_PASSWORD"]; token = settings.api_token; password=passw
 connect(password=db_password, token=get_token(), secret=None)
 The password is stored in 1Password. The password is required. A password is bcrypt-hashed.
 Password: see the vault. password: string; the password reset flow has 8-character codes.
+credentials = base64.b64encode(f"{a}:{b}"), with the --username and --password options
 max_tokens=4096, token_url=https://auth.internal/token, password_file=/run/secrets/db
 cache_key=5d41402abc4b2a76b9719d911017c592 and the primary key: user_id_2024_v2
 secret: prod-database-credentials and SECRET_NAME=shop-db-2024, token: refreshTokenHandler
