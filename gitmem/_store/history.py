@@ -174,11 +174,10 @@ class History:
                 ids.update(source for op in touched if op.id in ids for source in op.sources)
 
     def departed(self) -> set[str]:
-        """The ids that were removed, reworded or merged away, and are not back."""
-        gone = {
-            id
-            for commit in self.walk()
-            for op in commit.operations
-            for id in (op.ids if op.op == "removed" else op.sources)
-        }
+        """The ids that were removed, reworded, merged away or purged, and are not back."""
+        gone: set[str] = set()
+        for commit in self.walk():
+            gone.update(commit.trailers.get("Purged-Entries", "").split())
+            for op in commit.operations:
+                gone.update(op.ids if op.op == "removed" else op.sources)
         return gone.difference(self.state().claimed()) if gone else gone

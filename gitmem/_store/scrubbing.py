@@ -15,6 +15,7 @@ from gitmem._store.labels import PROFILE_FILE
 from gitmem._store.scope import Scope
 
 if TYPE_CHECKING:
+    from gitmem._entries.diff import Operation
     from gitmem._store.snapshot import Snapshot
 
 
@@ -41,6 +42,18 @@ def told(kinds: Iterable[str], where: str, kept: str | None = None) -> str:
     words += f"; the original is in {kept}" if kept else ""
     is_allowable = set(kinds) - {"data-uri", "image"}
     return words + (f"; {MARKER} on a line keeps it as it is" if is_allowable else "")
+
+
+def rewordings(before: Snapshot, after: Snapshot) -> list[Operation]:
+    """Which entry became which. A short one may have too few words left to be recognised."""
+    from gitmem._entries.diff import Operation
+
+    found = []
+    for path in before.differing(after):
+        old, new = ([n for n in s.tree([path]).entries if n.path == path] for s in (before, after))
+        pairs = zip(old, new, strict=True) if len(old) == len(new) else ()
+        found += [Operation("changed", b.id, (a.id,)) for a, b in pairs if a.id != b.id]
+    return found
 
 
 class Files:

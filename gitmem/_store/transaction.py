@@ -184,7 +184,9 @@ class Transaction:
         if not redacted:
             return Committed(None)
         kinds = tally(kind for each in redacted for kind in each.kinds)
-        done = self._commit(new, Note("scrub", f"Redact {kinds}"))
+        done = self._commit(
+            new, Note("scrub", f"Redact {kinds}", scrubbing.rewordings(self.head, new))
+        )
         if source:
             self._tell(f"redacted from {source}: {kinds}; history still holds it: `gitmem scrub`")
         return done

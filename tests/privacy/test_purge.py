@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 
 import pytest
@@ -181,6 +182,50 @@ def test_the_text_cannot_come_back_unless_it_is_marked(laptop, desktop):
     assert f"{NAME} agreed to be named. gitmem-allow" in texts(desktop)
 
 
+def test_an_import_does_not_bring_a_purged_entry_back(machine):
+    (notes := machine.home / "notes.md").write_text("- Keep.\n- Quokka.\n")
+    machine.run("import", notes)
+    purge(machine, machine.json("list")[1]["id"])
+    machine.run("import", notes)
+    gone(machine.store)
+
+
+@pytest.mark.parametrize("seed", range(40 if os.environ.get("FULL_TRIALS") else 2))
+def test_random_work_and_purges_converge(joined, remote, seed):
+    """Every note that nobody forgot or purged ends up everywhere, once."""
+    draw, machines = random.Random(seed), [joined(name) for name in "abc"]
+    names, purged, wanted = [f"Client{letter * 4}" for letter in "wxyz"], set(), set()
+    for step in range(30):
+        machine, action = draw.choice(machines), draw.random()
+        memory = machine.memory(on_warning=lambda _: None)
+        entry = draw.choice(memory.entries() or [None])
+        if action < 0.3:
+            memory.add(f"note{step} is about {draw.choice(names)}")
+            wanted.add(f"note{step}")
+        elif action < 0.45:
+            with open(memory.path() / f"own{step}.md", "a") as file:
+                file.write(f"- note{step} was typed for {draw.choice(names)}\n")
+            wanted.add(f"note{step}")
+        elif action < 0.6 and entry and entry.file == "MEMORY.md":
+            memory.forget(entry.id) if action < 0.55 else memory.purge(entry.id)
+            wanted.discard(entry.text.split()[0])
+        elif 0.6 < action < 0.72:
+            away = draw.random() < 0.5 and remote.rename(remote.with_name("away"))
+            purged.add(name := draw.choice(names))
+            memory.purge(text=name)
+            away and away.rename(remote)
+        else:
+            sync(machine)
+    sync(*machines, *machines)
+    prune(remote)
+    # What is typed after a purge is kept in the quarantine, as any hand edit is.
+    assert holders(purged, remote, *(machine.store for machine in machines)) == []
+    for machine in machines:
+        assert sorted(text.split()[0] for text in texts(machine)) == sorted(wanted)
+        assert files(machine) == files(machines[0])
+        assert {each["status"] for each in machine.json("sync")} == {"unchanged"}
+
+
 def test_it_shows_and_asks_first(machine):
     add(machine, f"The client is {NAME}.")
     before = git(machine.memory().path(), "rev-parse", "HEAD")
@@ -344,6 +389,7 @@ def test_a_secret_from_plain_git_blocks_the_push_until_it_is_purged(laptop, remo
     git(folder, "add", ".")
     git(folder, "commit", "-qm", "By hand")
     assert laptop.json("search", "here")[0]["text"] == "Use [redacted:anthropic-key] here."
+    assert [change["op"] for change in laptop.json("diff", "scrub")] == ["changed"]
     for flags in ([], ["--dry-run"]):
         blocked = failure(laptop, *flags)
         assert "anthropic-key, in MEMORY.md" in blocked["error"]
