@@ -110,7 +110,7 @@ _NUMBERS = (
     _number("phone", r"01[016789][ .-]?\d{3,4}[ .-]\d{4}|010\d{8}"),
     _number("phone",
             r"(?:1[ -])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|[2-9]\d\d(?P<s>[.-])\d{3}(?P=s))\d{4}"),
-    _number("phone", r"\(?0[1-9]\d{0,3}\)?(?:[ -]\d{3,8}(?:[ -]\d{3,4})?|(?:[ .]\d\d){4})",
+    _number("phone", r"\(?0[1-9]\d{0,4}\)?(?:[ -]\d{3,8}(?:[ -]\d{3,4})?|(?:[ .]\d\d){4})",
             lambda value: len(value) > 10 and _is_phone(value)),
     _labelled("phone", r"\b(?:phone|tel|mobile|cell|fax|whatsapp)|전화|휴대폰|핸드폰|연락처",
               r"(?!\d{4}-\d\d-\d\d)\(?\d(?:[ ()-]{0,2}\d){7,13}"),
@@ -149,7 +149,7 @@ def find(text: str) -> Iterator[Finding]:
             name = match.lastgroup or "v"
             if match[name].lower() not in _NOT_A_PERSON:
                 yield Finding(*match.span(name), "user")
-    position = 0
+    text, position = text.replace("\xa0", " ").replace("\u202f", " ").replace("\u2011", "-"), 0
     while digits := re.compile(_MANY_DIGITS).search(text, position):
         start = text.rfind("\n", position, digits.start()) + 1 or position
         position = text.find("\n", digits.end()) + 1 or len(text)

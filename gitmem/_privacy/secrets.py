@@ -10,6 +10,8 @@ from gitmem._privacy.findings import Finding, Rule
 
 def find(text: str) -> Iterator[Finding]:
     """The most telling kinds come first."""
+    # What is pasted from a page or a chat may have spaces that only look like the usual one.
+    text = text.replace("\xa0", " ").replace("\u202f", " ").replace("\u3000", " ")
     if any(cue in text for cue in keys.CUES):
         yield from keys.find(text)
     yield from _by_rules((*tokens.RULES, *assignments.RULES), text)

@@ -46,6 +46,7 @@ def test_a_key_without_its_end_is_found():
     [
         ("DB_PASSWORD=", "swordfish", " make run"),
         ("DB_PASSWORD='", "%Kx9(q2Lm*7Zt!4B", "'"),
+        ("password:\xa0", "hunter22", ""),
         ("PGPASSWORD=", "hunter2", " psql"),
         ("password: ", "hunter2", ""),
         ("**Password:** ", "Tr0ub4dor&3", ""),
@@ -112,6 +113,18 @@ def test_personal_data_goes_only_when_asked(each):
     pattern = re.escape(before) + r"\[redacted:[a-z-]+\]" + re.escape(after)
     assert re.fullmatch(pattern, anonymous(each.text))
     assert clean(each.text) == each.text
+
+
+@pytest.mark.parametrize(
+    "number",
+    [
+        "030 12345678", "01\xa042\xa068\xa053\xa000", "03-1234-5678", "(02) 9374 4000",
+        "098765 43210", "11-22-123456-78", "220-81-62517", "390.533.447-05", "130-692-544",
+        "11010519491231002X", "2 95 10 99 126 111 93", "RCCMNL83S18D969H", "2341 2341 2346",
+    ],
+)  # fmt: skip
+def test_other_countries_numbers(number):
+    assert re.fullmatch(r"It is \[redacted:[a-z-]+\]\.", anonymous(f"It is {number}."))
 
 
 def test_the_marker_covers_its_own_line():

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+from unittest import mock
 
 import pytest
 
@@ -260,7 +261,7 @@ def test_a_file_that_is_not_gitmems_is_named(machine):
 def test_a_purge_that_was_cut_short_is_finished(machine, monkeypatch, step):
     id = add(machine, LONG)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(purging, step, lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(purging, step, mock.Mock(side_effect=KeyboardInterrupt))
         machine.memory().purge(id)
     assert "cut short" in machine.json("status")["warnings"][0]
     machine.run("scrub")
