@@ -174,7 +174,7 @@ class _Server(MCPServer):
         return await super().list_tools()
 
 
-def serve(client: str, project: str | None) -> None:
+def server(client: str, project: str | None) -> MCPServer:
     server = _Server("gitmem", instructions=_INSTRUCTIONS, version=__version__, log_level="ERROR")
     tools = _Tools(client, project)
     for tool, hints in (
@@ -187,4 +187,4 @@ def serve(client: str, project: str | None) -> None:
         (tools.session_history, _READS),
     ):
         server.add_tool(tool, annotations=hints, structured_output=False)
-    server.run()
+    return server

@@ -49,7 +49,8 @@ def crowd(root: Path, writers: int, each: int) -> tuple[int, int]:
     def edit() -> list[str]:
         texts = []
         while not done.is_set():
-            texts.append(f"Typed {os.urandom(4).hex()} in the editor.")
+            # Unlike each other, or one in the place of another would count as a rewording.
+            texts.append(os.urandom(12).hex(" ", 3))
             opened = file.read_text()
             time.sleep(0.2)
             (root / "save.tmp").write_text(f"{opened}- {texts[-1]}\n")

@@ -17,7 +17,7 @@ from gitmem._store.purges import Purge
 from gitmem._store.repository import Repository, explained
 from gitmem._store.scope import Scope, scopes
 from gitmem._sync.routes import Routes
-from gitmem.errors import GitmemError, InvalidInput
+from gitmem.errors import GitmemError, InvalidInput, StoreError
 from gitmem.records import PurgedScope, PurgeResult
 
 _SHORTEST_WORDING = 16
@@ -229,7 +229,7 @@ def finish(context: Context) -> bool:
         eraser = Eraser(known.purges[id] for id in known.unfinished)
         sweeping.erase(home, eraser, dry_run=False)
         if failures:
-            raise type(failures[0])(
+            raise StoreError(
                 f"the purge is not finished: {failures[0].message}",
                 f"{failures[0].hint}; then `gitmem scrub` or `gitmem sync` finishes it",
             )

@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 
 from gitmem._api.context import Context
 from gitmem._entries.diff import Delta
-from gitmem._store import capture, paths, purges, quarantine, scrub_version, worktree
+from gitmem._store import capture, message, paths, purges, quarantine, scrub_version, worktree
 from gitmem._store.history import Commit, History
 from gitmem._store.labels import MAIN_FILE, byte_budget
 from gitmem._store.merging import Merge
@@ -76,7 +76,15 @@ def _by_hand(commit: Commit) -> bool:
 
 
 def _is_stored(commit: Commit) -> bool:
-    return not _by_hand(commit) and commit.kind != "import"
+    """Whether its entries came behind the back of an editor that had the file open."""
+    if not _by_hand(commit):
+        return commit.kind != "import"
+    here = message.one_line(commit.repository.scope.home.machine, 64)
+    return (
+        commit.kind == "agent"
+        or "Late" in commit.trailers
+        or commit.trailers.get("Machine") != here
+    )
 
 
 def _dropped(history: History, now: dict[str, str]) -> Iterator[Dropped]:

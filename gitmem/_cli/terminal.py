@@ -9,8 +9,10 @@ from contextlib import suppress
 from typing import TextIO
 
 from gitmem._cli.text import Line, safe_json, split_lines
+from gitmem.errors import InvalidInput
 from gitmem.records import to_json
 
+_LARGEST_INPUT = 16 << 20
 _progress_shown = False
 
 
@@ -91,7 +93,15 @@ def read_text(argument: str) -> str:
         return repair(argument)
     if sys.stdin.isatty():
         note(f"Type the text, then press {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'}.")
-    return decode(sys.stdin.buffer.read())
+    return decode(read_stdin())
+
+
+def read_stdin() -> bytes:
+    """Nothing that gitmem takes is larger than a file, so a wrong pipe cannot fill the memory."""
+    data = sys.stdin.buffer.read(_LARGEST_INPUT + 1)
+    if len(data) > _LARGEST_INPUT:
+        raise InvalidInput("the input is larger than the limit of 16 MB", "check what is piped in")
+    return data
 
 
 def repair(argument: str) -> str:

@@ -15,6 +15,8 @@ from typing import Any
 from gitmem.errors import StoreError
 
 _BINARY = getattr(os, "O_BINARY", 0)
+_FULL = ("No space left", "File too large", "quota exceeded")
+_FORBIDDEN = ("Permission denied", "Read-only file system")
 _umask_lock = _thread.allocate_lock()
 _umask_users = 0
 _umask_before = 0
@@ -152,13 +154,22 @@ def lock(path: str, what: str, timeout: float = 120.0) -> Iterator[None]:
         os.close(descriptor)
 
 
+def is_about_the_disk(text: str) -> bool:
+    """libgit2 passes on only the words of a failed system call."""
+    return _says(text, (*_FULL, *_FORBIDDEN, "Too many open files"))
+
+
+def _says(text: str, phrases: tuple[str, ...]) -> bool:
+    return any(phrase in text for phrase in phrases)
+
+
 def explain(error: OSError) -> StoreError:
     """Say what a failed system call means for the person whose memory it is."""
     where = f" ({error.filename})" if error.filename else ""
     text = error.strerror or str(error)
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "No space left" in text:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or _says(text, _FULL):
         return StoreError(f"the disk is full{where}", "free some space and try again")
-    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM) or "Permission denied" in text:
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM) or _says(text, _FORBIDDEN):
         return StoreError(
             f"gitmem may not write or read there: {text}{where}",
             "check the folder's owner and permissions, or set GITMEM_HOME to another",

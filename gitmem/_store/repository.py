@@ -77,7 +77,7 @@ def explained(name: str) -> Iterator[None]:
     try:
         yield
     except pygit2.GitError as error:
-        if "No space left" in str(error) or "Permission denied" in str(error):
+        if disk.is_about_the_disk(str(error)):
             raise disk.explain(OSError(str(error))) from error
         raise Damaged(name, str(error)) from error
     except OSError as error:

@@ -155,7 +155,11 @@ class Transaction:
             result = (
                 saved if given.files == result.files else Merge(given, result, saved).run().snapshot
             )
-        committed = self._commit(result, self._edits) if result.files != self.head.files else None
+        # An editor may have read the file in the moment in which it lacked such a save.
+        note = self._edits._replace(
+            trailers={**self._edits.trailers, "Late": "yes" if late else None}
+        )
+        committed = self._commit(result, note) if result.files != self.head.files else None
         if not committed and self.head.commit and self._files_lag():
             self.advance(self.head.commit)
         elif not committed and was != (tree.head, tree.signatures, tree.skipped):

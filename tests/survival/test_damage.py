@@ -238,3 +238,22 @@ def test_a_new_file_that_was_linked_but_not_yet_unstaged_is_no_hand_edit(memory,
         memory.add("Second.", topic="new")
     assert [entry.text for entry in memory.entries()] == ["First.", "Second."]
     assert len(memory.log()) == 2
+
+
+def test_status_names_a_save_that_raced_with_a_write_and_was_then_saved_over(memory):
+    memory.add("First.")
+    monkeypatch = pytest.MonkeyPatch()
+    file, perform, opened = memory.path() / "MEMORY.md", swap.perform, []
+
+    def save_and_reopen(tree):
+        monkeypatch.undo()
+        file.write_text(file.read_text() + "- Typed early.\n")
+        perform(tree)
+        opened.append(file.read_text())
+
+    monkeypatch.setattr(swap, "perform", save_and_reopen)
+    memory.add("Second.")
+    file.write_text(opened[0] + "- Something quite different.\n")
+    assert [entry.text for save in memory.status().dropped for entry in save.entries] == [
+        "Typed early."
+    ]

@@ -27,65 +27,16 @@ def made_of(*pieces, most=24):
     return st.lists(st.sampled_from(pieces) | st.text(max_size=3), max_size=most).map("".join)
 
 
+# fmt: off
 COMMENTS = made_of(
-    *(
-        "<!--",
-        "-->",
-        " gitmem:",
-        " CAST :",
-        " id=",
-        "3f9a1c2e7b04",
-        " conf=",
-        "nan",
-        "1e999",
-        "0,5",
-    ),
-    *(
-        " expires=",
-        "2027-13-45",
-        "٢٠٢٧-١-١",
-        " pin",
-        " type=",
-        '"',
-        "'",
-        "=",
-        "`",
-        "```",
-        "\n",
-        "- ",
-    ),
+    "<!--", "-->", " gitmem:", " CAST :", " id=", "3f9a1c2e7b04", " conf=", "nan", "1e999", "0,5",
+    " expires=", "2027-13-45", "٢٠٢٧-١-١", " pin", " type=", '"', "'", "=", "`", "```", "\n", "- ",
 )
 MARKDOWN = made_of(
-    *(
-        "- ",
-        "1. ",
-        "> ",
-        "# ",
-        "---",
-        "===",
-        "```",
-        "~~~",
-        "<!--",
-        "-->",
-        "<pre>",
-        "|",
-        "[x] ",
-        "a",
-    ),
-    *(
-        "\n",
-        "\n\n",
-        "\r",
-        "\r\n",
-        "\t",
-        "    ",
-        "\ufeff",
-        "\u2028",
-        "\x0c",
-        "<!-- gitmem: break -->",
-    ),
-    most=40,
+    "- ", "1. ", "> ", "# ", "---", "===", "```", "~~~", "<!--", "-->", "<pre>", "|", "[x] ", "a",
+    "\n", "\n\n", "\r", "\r\n", "\t", "    ", "\ufeff", "\u2028", "\x0c", comments.BREAK, most=40,
 )
+# fmt: on
 
 
 @MANY
@@ -161,13 +112,13 @@ def test_no_query_fails_or_hides_a_word_that_is_there(searched, noise):
 @pytest.mark.parametrize(
     ("command", "content", "limit"),
     [
-        ("add -", lambda: b"word " * 80_000_000, "64 KB"),
-        ("import FILE", lambda: b"- item\n" * 60_000_000, "16 MB"),
+        ("add -", None, "16 MB"),
+        ("import FILE", None, "16 MB"),
         ("import FILE", lambda: b"- " + b"a" * 15_000_000, "64 KB"),
         ("import FILE", lambda: b"> " * 7_000_000, "limit"),
         ("import FILE", lambda: b"".join(b"  " * n + b"- a\n" for n in range(200)), "100 levels"),
-        ("dream --plan FILE", lambda: b"[" * 400_000_000, "16 MB"),
-        ("dream --plan -", lambda: b"[" * 400_000_000, "16 MB"),
+        ("dream --plan FILE", None, "16 MB"),
+        ("dream --plan -", None, "16 MB"),
         ("search " + "a" * 100_000, bytes, "4 KB"),
     ],
     ids=["stdin", "file", "entry", "quotes", "nesting", "plan", "piped plan", "query"],
@@ -177,7 +128,9 @@ def test_input_past_a_limit_is_refused_within_300_mb(machine, tmp_path, command,
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
         resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 
-    (file := tmp_path / "input.md").write_bytes(content())
+    (file := tmp_path / "input.md").write_bytes(content() if content else b"")
+    if not content:
+        os.truncate(file, 1 << 30)
     words = [file if word == "FILE" else word for word in command.split()]
     with file.open("rb") as stdin:
         process = machine.start(*words, stdin=stdin, preexec_fn=cap)

@@ -145,4 +145,4 @@ def mcp(call: Call, client: ClientName = "agent") -> None:
     """
     from gitmem import _mcp
 
-    _mcp.serve(client, call.project)
+    _mcp.server(client, call.project).run()

@@ -1,6 +1,5 @@
 """Commands that run a writer."""
 
-import sys
 from typing import Annotated, Literal
 
 from gitmem._cli import terminal
@@ -41,7 +40,7 @@ def dream(
         gitmem dream --offline
         gitmem dream --plan plan.json
     """
-    given = sys.stdin.buffer.read() if plan == "-" else plan
+    given = terminal.read_stdin() if plan == "-" else plan
     run = call.memory.dream(
         given,
         transcripts=transcripts or (),
