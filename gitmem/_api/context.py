@@ -50,12 +50,12 @@ class Context:
         self.progress = progress
         self.patience = 120.0
         """Seconds to wait for a scope's lock."""
-        self._wanted = os.fspath(project) if project else None
+        self.wanted = os.fspath(project) if project else None
         self._fixed: Scope | None = None
         if scope.startswith("project:"):
             if project:
                 raise InvalidInput("two projects were named", "give a project:<id> or a project")
-            self._wanted = scope
+            self.wanted = scope
         elif scope != "project":
             self._fixed = Scope(self.home, scope)
         if backfill and self.home.exists() and scrub_version.is_behind(self.home):
@@ -70,7 +70,7 @@ class Context:
 
     @cached_property
     def project(self) -> projects.Identity:
-        identity = projects.identify(self.home, self._wanted)
+        identity = projects.identify(self.home, self.wanted)
         try:
             if identity.absorbs:
                 from gitmem._sync import joining
@@ -92,7 +92,7 @@ class Context:
 
     def is_here(self, scope: Scope) -> bool:
         """Whether it is the scope that a command with no scope flag would act on."""
-        return not self._wanted and scope.id == projects.follow(self.home, self.project.id)
+        return not self.wanted and scope.id == projects.follow(self.home, self.project.id)
 
     @property
     def kind(self) -> str:

@@ -31,10 +31,15 @@ def at(context: Context, scopes: list[Scope], rev: str, search: Search) -> list[
 
 
 def removed(context: Context, scopes: list[Scope], search: Search) -> list[Hit]:
-    gone: dict[tuple[str, str], removals.Gone] = {}
+    gone: list[removals.Gone] = []
     for scope in scopes:
         with context.reading(scope, capture=False) as history:
-            gone |= {(scope.name, each.entry.id): each for each in removals.removed(history)}
+            gone += removals.removed(history)
+    return among(context, gone, search)
+
+
+def among(context: Context, removed: list[removals.Gone], search: Search) -> list[Hit]:
+    gone = {(each.entry.scope, each.entry.id): each for each in removed}
     hits = search.of_entries([each.entry for each in gone.values()], None)
     return [replace(hit, removed=_removal(context, gone[hit.scope, hit.id])) for hit in hits]
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 
 from gitmem import Memory
-from gitmem._cli.text import safe, short_id, short_rev
+from gitmem._cli.text import short_id, short_rev
+from gitmem._wording.text import safe
 from gitmem.records import KINDS
 
 Candidates = Iterable[tuple[str, str]]

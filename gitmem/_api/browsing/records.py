@@ -1,0 +1,139 @@
+"""What a `Browser` returns beyond the public records."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from gitmem.records import Change, Entry, Revision, Run, SyncState, _record
+
+
+@_record
+class Place:
+    """A scope, and what waits for a person there."""
+
+    scope: str
+    name: str
+    origin: str | None = None
+    project: str | None = None
+    """For a session, the scope of its project."""
+    latest: Revision | None = None
+    held: int = 0
+    conflicts: int = 0
+    sync: SyncState | None = None
+    error: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.scope.partition(":")[0]
+
+
+@_record
+class Pulse:
+    """`token` changes whenever a page could. `edited` names the scopes with hand edits."""
+
+    token: str
+    edited: tuple[str, ...]
+
+
+@_record
+class Told:
+    """An entry, the revision that it came from, and a later one that last changed it."""
+
+    entry: Entry
+    born: Revision | None
+    edited: Revision | None
+
+
+@_record
+class Spot:
+    """Where a page of entries starts: a file, and how many of its entries to pass."""
+
+    file: str
+    skip: int
+
+
+@_record
+class Leaf:
+    """A page of entries."""
+
+    rev: str | None
+    at: Revision | None
+    """Set for a past state."""
+    entries: Sequence[Told]
+    earlier: Spot | None
+    later: Spot | None
+    total: int
+    files: Mapping[str, int | None]
+    """Each file with its number of entries, which a past state is not read to find."""
+    sections: Mapping[str, int]
+    """The headings in the page's first file, each with the number of entries above it."""
+    types: Sequence[str]
+
+
+@_record
+class Point:
+    """How many entries there were after a revision, and how many it gained or lost."""
+
+    clock: float
+    entries: int
+    step: int
+    revision: Revision
+
+
+@_record
+class Timeline:
+    """A page of revisions, newest first, and the whole history in outline, oldest first."""
+
+    revisions: Sequence[Revision]
+    more: bool
+    kinds: Mapping[str, int]
+    machines: Mapping[str, int]
+    sizes: Sequence[Point]
+    dreams: Sequence[Point]
+
+
+@_record
+class Review:
+    """A revision, and how much of it has been rolled back."""
+
+    revision: Revision
+    changes: Sequence[Change]
+    is_merge: bool
+    undone: frozenset[str]
+    undone_by: Revision | None
+    older: Revision | None
+    newer: Revision | None
+
+
+@_record
+class Life:
+    """An entry, or None if it is gone, and a page of what happened to it, newest first."""
+
+    id: str
+    rev: str | None
+    now: Entry | None
+    events: Sequence[tuple[Revision, Change]]
+    total: int
+
+
+@_record
+class Inbox:
+    """What one scope has to review."""
+
+    rivals: Sequence[Sequence[Told]]
+    runs: Sequence[Run]
+    dreams: Sequence[Revision]
+    skipped: Mapping[str, str]
+
+
+@_record
+class Week:
+    """What happened in one scope in the last seven days."""
+
+    place: Place
+    revisions: int
+    added: int
+    changed: int
+    removed: int
+    learned: Sequence[Told]
+    dream: Revision | None
