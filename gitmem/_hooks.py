@@ -88,11 +88,11 @@ class _Call:
         if self._event and self._event.told:
             told = {"hookEventName": self._name, "additionalContext": self._event.told}
             answer["hookSpecificOutput"] = told
-        warnings = [*self._warnings, *(self._event.warnings if self._event else ())]
-        # Once a session is often enough to be told.
-        if warnings and self._name == "SessionStart":
+        # A failure recurs on every turn, and once a session is often enough to be told.
+        failures = self._warnings if self._name == "SessionStart" else []
+        if warnings := [*failures, *(self._event.warnings if self._event else ())]:
             more = f" (and {len(warnings) - 1} more: `gitmem status`)" if warnings[1:] else ""
-            first = "".join(c for c in warnings[0][:160] if c.isprintable())
+            first = "".join(c for c in warnings[0][:300] if c.isprintable())
             answer["systemMessage"] = f"gitmem: {first}{more}"
         return answer
 

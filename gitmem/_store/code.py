@@ -79,12 +79,6 @@ class Code:
     def has(self, commit: str) -> bool:
         return commit in self._git.odb
 
-    def blob_at(self, path: str) -> str | None:
-        try:
-            return str(self._root[path].id)
-        except _FAULTS:
-            return None
-
     def text(self, blob: str | None) -> bytes:
         """A file's bytes; none for a binary or very large one."""
         with suppress(*_FAULTS):

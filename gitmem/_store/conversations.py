@@ -44,19 +44,23 @@ def fired(record: Conversation) -> set[int]:
     return {each for each in shares if isinstance(each, int)} if isinstance(shares, list) else set()
 
 
-def current(home: Home, project: str) -> str | None:
-    """The session in which the person last spoke. A tool call does not always name its own."""
-    session = (disk.read(_current_path(home, project)) or b"").decode("ascii", "replace")
+def current(home: Home, process: int) -> str | None:
+    """The session that a client's process is in now. `/clear` changes it, and tells no tool."""
+    session = (disk.read(_current_path(home, process)) or b"").decode("ascii", "replace")
     return session if is_id(session) else None
 
 
-def set_current(home: Home, project: str, session: str) -> None:
-    if is_id(project) and current(home, project) != session:
-        disk.write(_current_path(home, project), session.encode(), durable=False)
+def set_current(home: Home, process: int, session: str | None) -> None:
+    if current(home, process) == session:
+        return
+    if session:
+        disk.write(_current_path(home, process), session.encode(), durable=False)
+    else:
+        os.unlink(_current_path(home, process))
 
 
-def _current_path(home: Home, project: str) -> str:
-    return home.state("conversations", "current", project)
+def _current_path(home: Home, process: int) -> str:
+    return home.state("conversations", "current", str(process))
 
 
 def of_project(home: Home, project: str) -> list[Conversation]:

@@ -85,6 +85,13 @@ def test_what_the_agent_edits_in_memory_files_is_its_own_revision(machine, hook,
     assert memory.log(limit=1)[0].kind == "manual"
 
 
+def test_the_person_is_told_of_a_secret_in_the_agents_edit(hook, memory):
+    file = memory.path() / "MEMORY.md"
+    file.write_text("- Log in with DB_PASSWORD=" + "tulip42garden\n")
+    answer = hook("PostToolUse", tool_name="Write", tool_input={"file_path": str(file)})
+    assert "redacted from MEMORY.md" in answer["systemMessage"]
+
+
 def test_memory_is_synced_at_the_start_and_after_a_turn_that_stored(
     machines, machine, hook, tmp_path
 ):

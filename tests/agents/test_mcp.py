@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 
 from tests import talk
 from tests.agents.conftest import server
@@ -21,10 +22,13 @@ async def refusal(client, tool, **arguments):
 
 def test_a_client_lists_and_calls_every_tool(machine, memory, hook):
     talk.write(hook.transcript, talk.user("Why port 5433?"), talk.assistant("5432 was taken."))
-    hook("UserPromptSubmit")
+    # This process stands for Claude Code, which began in one session and has moved to another.
+    machine.env["CLAUDE_CODE_SESSION_ID"] = "before-clear"
+    hook("UserPromptSubmit", env={"CLAUDE_PID": str(os.getpid())})
+    hook("UserPromptSubmit", env={"CLAUDE_PID": "1"}, session_id="parallel", transcript_path="")
 
     async def main():
-        async with server(machine) as client:
+        async with server(machine, "--client", "claude-code") as client:
             tools = (await client.list_tools()).tools
             assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
                 "memory": True,
@@ -86,7 +90,6 @@ def test_refusals_name_the_cause_and_change_nothing(machine, memory):
             assert "no entry" in await refusal(client, "memory_forget", id="ffffffff")
             assert "empty" in await refusal(client, "memory_store", text=" ")
             assert "64 KB" in await refusal(client, "memory_store", text="word " * 20_000)
-            assert "no session" in await refusal(client, "memory_note", text="Note.")
             assert "not a valid" in await refusal(client, "memory_note", text="N.", session="../x")
             assert "limit" in await refusal(client, "memory", query="x", limit=0)
             memory.set_setting("write_enabled", False)
@@ -111,6 +114,8 @@ def test_two_servers_and_the_command_line_share_one_store(machine, memory):
                 *(call(second, "memory", query="fact") for _ in range(4)),
                 *(asyncio.to_thread(machine.spawn, "add", text) for text in texts["c"]),
             )
+            notes = [(await call(each, "memory_note", text="Note."))["noted"] for each in (first, second)]
+            assert notes[0]["scope"] != notes[1]["scope"]
             for client in (first, second):
                 assert len((await call(client, "memory", query="fact", limit=50))["hits"]) == 18
 

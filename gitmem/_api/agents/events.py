@@ -141,8 +141,11 @@ class Event:
             facts["project"] = (context or self._context()).project.id
         if news := {key: v for key, v in facts.items() if v and self._record.get(key) != v}:
             self._change(**news)
-        if self.name in ("SessionStart", "UserPromptSubmit"):
-            conversations.set_current(self.home, self._record["project"], self._session)
+        # Codex, started from within Claude Code, inherits this variable.
+        process = os.environ.get("CLAUDE_PID", "") if self.client == "claude-code" else ""
+        if process.isdecimal():
+            session = None if self.name == "SessionEnd" else self._session
+            conversations.set_current(self.home, int(process), session)
 
     def _change(self, **values: Any) -> None:
         assert self._session

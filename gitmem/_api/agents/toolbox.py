@@ -13,10 +13,12 @@ from gitmem.errors import Disabled, InvalidInput, NotFound
 from gitmem.records import Entry
 
 Result = TypeVar("Result")
+_OWN_SESSION = f"mcp-{os.urandom(4).hex()}"
+"""For the notes of a client that has no sessions: one for the life of its server."""
 
 
 class Toolbox:
-    """One call's view of the store. With no `session`, it is the project's latest."""
+    """One call's view of the store. `session` is the one that the call names, if any."""
 
     def __init__(self, agent: str, project: str | None, session: str | None) -> None:
         self.warnings: list[str] = []
@@ -27,7 +29,9 @@ class Toolbox:
         context = self.project._context
         if not context.settings["enabled"]:
             raise Disabled("memory is switched off", "do not call the memory tools again")
-        self.session = session or conversations.current(context.home, context.project.id)
+        if not session and agent == "claude-code":
+            started_in = os.environ.get("CLAUDE_CODE_SESSION_ID")
+            self.session = conversations.current(context.home, os.getppid()) or started_in
         context.conversation = self.session
 
     def memory(self, scope: str) -> Memory:
@@ -44,7 +48,7 @@ class Toolbox:
         try:
             return act(self.project)
         except NotFound as missing:
-            for scope in ("global", *([f"session:{self.session}"] if self.session else ())):
+            for scope in ("global", f"session:{self.session or _OWN_SESSION}"):
                 try:
                     return act(self.memory(scope))
                 except NotFound:
@@ -52,9 +56,7 @@ class Toolbox:
             raise NotFound(missing.message, "search with the `memory` tool for its id") from None
 
     def note(self, text: str, task: str | None) -> Entry:
-        if not self.session:
-            raise InvalidInput("no session is known", "give `session`: any short id will do")
         # A slug of a secret would no longer look like one.
         task = task and self.project._context.scrub(task)
         file = f"tasks/{slug(task) or 'task'}/progress.md" if task else "notes.md"
-        return self.memory(f"session:{self.session}").add(text, file=file)
+        return self.memory(f"session:{self.session or _OWN_SESSION}").add(text, file=file)
