@@ -38,7 +38,7 @@ class Code:
         self.head = head
         try:
             self._git = open_git(folder)
-            self._root = self._git[head].peel(pygit2.Tree)
+            self._git[head].peel(pygit2.Tree)
         except _FAULTS as error:
             raise StoreError(
                 f"the repository at {folder} cannot be read: {error}", "`git fsck` may say why"

@@ -114,7 +114,9 @@ def test_two_servers_and_the_command_line_share_one_store(machine, memory):
                 *(call(second, "memory", query="fact") for _ in range(4)),
                 *(asyncio.to_thread(machine.spawn, "add", text) for text in texts["c"]),
             )
-            notes = [(await call(each, "memory_note", text="Note."))["noted"] for each in (first, second)]
+            notes = [
+                (await call(each, "memory_note", text="Note."))["noted"] for each in (first, second)
+            ]
             assert notes[0]["scope"] != notes[1]["scope"]
             for client in (first, second):
                 assert len((await call(client, "memory", query="fact", limit=50))["hits"]) == 18

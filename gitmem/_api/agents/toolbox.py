@@ -9,7 +9,7 @@ from typing import TypeVar
 from gitmem._api.memory import Memory
 from gitmem._store import conversations
 from gitmem._writers.rewriting import slug
-from gitmem.errors import Disabled, InvalidInput, NotFound
+from gitmem.errors import Disabled, NotFound
 from gitmem.records import Entry
 
 Result = TypeVar("Result")
