@@ -14,6 +14,7 @@ from gitmem._store import lookup, purges, purging, rewrite, sessions
 from gitmem._store.erasing import Eraser
 from gitmem._store.history import History
 from gitmem._store.purges import Purge
+from gitmem._store.registry import Registry
 from gitmem._store.repository import Repository, explained
 from gitmem._store.scope import Scope, scopes
 from gitmem._sync.routes import Routes
@@ -226,8 +227,7 @@ def finish(context: Context) -> bool:
                         changed |= _erase(context, scope, wanted)
                 except GitmemError as error:
                     failures.append(error)
-        eraser = Eraser(known.purges[id] for id in known.unfinished)
-        sweeping.erase(home, eraser, dry_run=False)
+        _sweep(context, known)
         if failures:
             raise StoreError(
                 f"the purge is not finished: {failures[0].message}",
@@ -237,6 +237,16 @@ def finish(context: Context) -> bool:
             for id in known.unfinished:
                 now.unfinished.pop(id, None)
         return changed
+
+
+def _sweep(context: Context, known: purges.Known) -> None:
+    home = context.home
+    if own := [known.purges[id] for id in known.unfinished if id not in known.teams]:
+        sweeping.erase(home, Eraser(own), dry_run=False)
+    for id in known.teams & known.unfinished.keys():
+        reach = _reach(context, known.purges[id], known.scopes[id], heard=True)
+        ids = [alias for scope in reach for alias in Registry(home).aliases(scope.id) if alias]
+        sweeping.erase(home, Eraser([known.purges[id]]), dry_run=False, only=ids)
 
 
 def _erase(context: Context, scope: Scope, wanted: Purge) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from glob import escape, glob
 
@@ -25,11 +25,13 @@ _RECORD_KEYS = ("run", "kind", "scope", "status", "rev", "backend", "op", "id", 
 _LARGEST_READ = 64 << 20
 
 
-def records(home: Home, change: Change, for_digests: Change, *, dry_run: bool) -> Iterator[str]:
+def records(
+    home: Home, change: Change, for_digests: Change, *, dry_run: bool, only: Sequence[str] = ("",)
+) -> Iterator[str]:
     """Change every text in the digests, the session history and the logs. Yields those files."""
     if os.path.exists(digests.path(home)) and digests.rewrite(home, for_digests, dry_run=dry_run):
         yield digests.path(home)
-    for file in _in(home, "history", "*.sqlite"):
+    for file in (each for each in _in(home, "history", "*.sqlite") if _is_of(each, only)):
         with messages.opened(home, os.path.basename(file).removesuffix(".sqlite")) as past:
             if past.rewrite(change, dry_run=dry_run):
                 yield file
@@ -45,19 +47,26 @@ def _in(home: Home, *pattern: str) -> list[str]:
     return sorted(glob(os.path.join(escape(home.state()), *pattern)))
 
 
-def erase(home: Home, eraser: Eraser, *, dry_run: bool) -> list[str]:
-    """The files and folders that held what is purged."""
-    held = list(records(home, eraser.text, eraser.text, dry_run=dry_run))
+def _is_of(path: str, ids: Sequence[str]) -> bool:
+    return any(id in path for id in ids)
+
+
+def erase(home: Home, eraser: Eraser, *, dry_run: bool, only: Sequence[str] = ("",)) -> list[str]:
+    """The files and folders that held what is purged.
+
+    `only` spares the session history and the copies of all scopes but those with these ids.
+    """
+    held = list(records(home, eraser.text, eraser.text, dry_run=dry_run, only=only))
     for folder in _COPIES:
-        held += _erase_copies(home.state(folder), eraser, dry_run)
+        held += _erase_copies(home.state(folder), eraser, dry_run, only)
     if not dry_run:
         _unquote_runs(home, eraser)
         clear_cache(home)
     return held
 
 
-def _erase_copies(top: str, eraser: Eraser, dry_run: bool) -> Iterator[str]:
-    for parent, folders, names in os.walk(top):
+def _erase_copies(top: str, eraser: Eraser, dry_run: bool, only: Sequence[str]) -> Iterator[str]:
+    for parent, folders, names in (each for each in os.walk(top) if _is_of(each[0], only)):
         if "objects" in folders and ("refs" in folders or "HEAD" in names):
             folders.clear()
             if purging.may_hold(parent, eraser):

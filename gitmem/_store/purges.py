@@ -56,10 +56,13 @@ class Known:
         """For each purge, the scopes that it was aimed at or has changed."""
         self.unfinished: dict[str, str] = {}
         """Those not yet carried out in the whole store, each `made` here or `heard` of."""
+        self.teams: set[str] = set()
+        """Those that came from a team's remote, which has no say over anything else here."""
         for row in saved.values():
             if isinstance(row, dict) and (purge := read({k: str(v) for k, v in row.items()})):
                 self.purges[purge.id] = purge
                 self.scopes[purge.id] = str(row.get("scopes", "")).split()
+                self.teams.update([purge.id] if row.get("team") else ())
                 if row.get("unfinished"):
                     self.unfinished[purge.id] = row["unfinished"]
 
@@ -71,12 +74,14 @@ class Known:
         if unfinished:
             self.unfinished.setdefault(purge.id, unfinished)
 
-    def of(self, scope: str | None) -> list[Purge]:
-        """Those that bear on a scope. All bear on what belongs to none, such as a digest."""
+    def of(self, scope: str | None, *, widely: bool = False) -> list[Purge]:
+        """Those that bear on a scope; `widely`, or with none, also all of this person's own."""
         return [
             purge
             for purge in self.purges.values()
-            if scope is None or purge.everywhere or scope in self.scopes[purge.id]
+            if purge.everywhere
+            or scope in self.scopes[purge.id]
+            or ((widely or scope is None) and purge.id not in self.teams)
         ]
 
 
@@ -93,6 +98,7 @@ def editing(home: Home) -> Iterator[Known]:
             id: {
                 **purge.trailers(),
                 "scopes": " ".join(known.scopes[id]),
+                "team": id in known.teams,
                 "unfinished": known.unfinished.get(id, ""),
             }
             for id, purge in known.purges.items()

@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from gitmem._store.snapshot import Snapshot
 
 
-def scrubber(home: Home, scope: Scope | None = None, *, personal: bool = False) -> Scrubber:
+def scrubber(
+    home: Home, scope: Scope | None = None, *, personal: bool = False, widely: bool = False
+) -> Scrubber:
     """For text on its way into a scope or, without one, into anything else."""
     values = settings.load(home)
-    purged = purges.Known(home).of(scope.name if scope else None)
+    purged = purges.Known(home).of(scope.name if scope else None, widely=widely)
     return Scrubber(
         values["privacy.patterns"],
         [fingerprint for purge in purged for fingerprint in purge.fingerprints],

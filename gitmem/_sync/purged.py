@@ -84,6 +84,7 @@ def adopt(work: Transaction, source: Repository, alignment: Alignment, *, team: 
         for purge in alignment.news:
             # A teammate's word reaches no further than the scope that is shared.
             own = purge._replace(everywhere=purge.everywhere and not team)
+            known.teams.update([purge.id] if team and purge.id not in known.purges else ())
             known.add(own, work.scope.name, "heard")
     for tip in alignment.tips.values():
         transfer.copy(source, work.repository, tip)

@@ -352,9 +352,23 @@ def test_a_teammates_purge_stays_in_the_shared_scope(machines, remote):
         machine.run("remote", "add", remote, "--project", ".")
     add(mine, f"I used to work at {NAME}.", "-g")
     add(mine, f"The client is {NAME}.")
+    (other := mine.home / "web").mkdir()
+    for number, folder in enumerate((mine.project, other)):
+        file = talk.write(mine.home / f"s{number}.jsonl", talk.user(f"Ask {NAME} about it."))
+        given = {"session_id": f"s{number}", "transcript_path": str(file), "cwd": str(folder)}
+        mine.spawn("hook", "UserPromptSubmit", stdin=json.dumps(given))
+        mine.run("history", "ask", cwd=folder)
+    typed = mine.memory("global").path() / "typed.md"
+    typed.write_text(f"- {NAME} gave me DB_PASSWORD=" + "tulip42garden\n")
+    mine.run("reconcile", "-g")
+    typed.unlink()
     sync(mine)
     purge(theirs, "--text", NAME)
     sync(mine)
+    talk.write(file, talk.user(f"Ask {NAME} again."))
+    assert mine.run("history", "ask", "--around", "0", cwd=other).out.count(NAME) == 2
+    assert "Ask [redacted:purged] about" in mine.run("history", "ask").out
+    assert NAME in next(mine.store.glob("state/quarantine/**/typed.md")).read_text()
     prune(remote)
     gone(remote, theirs.store, mine.store / "memory" / "projects")
     assert texts(mine, "-g") == [f"I used to work at {NAME}."]

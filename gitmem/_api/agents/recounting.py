@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from gitmem._agents import discovery
@@ -12,6 +12,8 @@ from gitmem._recall import messages
 from gitmem._recall.search import QUERY_BYTES
 from gitmem._store import checkout, conversations, projects
 from gitmem._store.registry import Registry
+from gitmem._store.scope import Scope
+from gitmem._store.scrubbing import scrubber
 from gitmem._transcripts.excerpt import clip
 from gitmem.errors import InvalidInput
 from gitmem.records import Message
@@ -52,11 +54,15 @@ def _project_of(context: Context, session: str) -> str:
     return projects.follow(home, str(known or context.project.id))
 
 
+def _scrub(context: Context, project: str) -> Callable[[str], str]:
+    return scrubber(context.home, Scope(context.home, f"project:{project}"), widely=True).clean
+
+
 def _catch_up(context: Context, project: str, past: messages.Messages) -> None:
     known = conversations.of_project(context.home, project)
     files = {each["session"]: conversations.transcript(each) for each in known}
     # With every purge, since a conversation quotes global memory as well as the project's.
-    scrub = context.scrubber().clean
+    scrub = _scrub(context, project)
     for session, file in {**dict(_unregistered(context, project, past)), **files}.items():
         if file:
             context.progress(f"Reading session {session}")
@@ -92,7 +98,7 @@ def digest(context: Context, session: str) -> None:
         return
     project = _project_of(context, session)
     with messages.opened(context.home, project) as past:
-        past.read(session, transcript, context.scrubber().clean)
+        past.read(session, transcript, _scrub(context, project))
         asked = [each.text for each in past.of_session(session, "user")]
         if not asked or past.mark(f"digested {session}") == len(asked):
             return
