@@ -37,7 +37,7 @@ class Ending(NamedTuple):
 
 
 def forked(work: Callable[[], Any], kill_after: float | None = None) -> Any:
-    """What `work` returns in a process of its own, or None if that died. Its children die too."""
+    """What `work` returns in a process of its own, or None if that was killed."""
     reading, writing = os.pipe()
     sys.stdout.flush()
     if not (child := os.fork()):

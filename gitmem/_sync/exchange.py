@@ -58,7 +58,7 @@ def sync(request: Request) -> list[SyncResult]:
 
 
 def _still_there(error: GitmemError) -> GitmemError:
-    return type(error)(
+    return GitmemError(
         f"the remote still holds what was purged: {error.message}",
         "allow force-pushes to the branches under gitmem/, and run `gitmem sync`",
     )
