@@ -25,6 +25,7 @@ TOPICS = {
         "blame": "history.blame",
         "rollback": "undo.rollback",
         "restore": "undo.restore",
+        "ui": "ui.ui",
     },
     "Sync": {
         "remote add": "sync.remote_add",

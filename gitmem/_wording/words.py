@@ -28,6 +28,12 @@ def compare(old: str, new: str) -> list[list[Span]]:
     return list(_near_changes(rows))
 
 
+def distinct(text: str, other: str) -> list[tuple[bool, str]]:
+    """All of a text, in pieces, each with whether the other text lacks it."""
+    own, others = (_TOKEN.findall(each) for each in (text, other))
+    return [(not same, "".join(words)) for same, words, _ in _stretches(own, others) if words]
+
+
 def _stretches(old: list[str], new: list[str]) -> Iterator[tuple[bool, list[str], list[str]]]:
     """Runs that are the same or differ. Past a size, all between the common ends differs."""
     shortest = min(len(old), len(new))

@@ -1,7 +1,7 @@
 """`Browser`: each view of a store, at a cost that does not grow with the store.
 
 It only reads, and leaves even hand edits uncommitted. Changes go through `memory()`.
-Apart from `pulse`, it is for one thread at a time.
+Apart from `token` and `edited`, it is for one thread at a time.
 """
 
 from __future__ import annotations
@@ -22,7 +22,6 @@ from gitmem._api.browsing.records import (
     Leaf,
     Life,
     Place,
-    Pulse,
     Review,
     Spot,
     Timeline,
@@ -84,9 +83,15 @@ class Browser:
             return {"scope": "project", "project": self._wanted}
         return {"scope": found.name, "project": None if found.kind == "project" else self._wanted}
 
-    def pulse(self, scope: str | None) -> Pulse:
+    def token(self, scope: str | None) -> str:
+        """It changes whenever a page about that scope could."""
         with self._context.explained():
-            return places.pulse(self._home, Scope(self._home, scope) if scope else None)
+            return places.token(self._home, Scope(self._home, scope) if scope else None)
+
+    def edited(self, scope: str | None) -> list[str]:
+        """The scopes with hand edits: that one, or else global memory and the projects."""
+        with self._context.explained():
+            return places.edited(self._home, Scope(self._home, scope) if scope else None)
 
     def places(self) -> list[Place]:
         """Global memory, and then the projects by name."""
@@ -199,8 +204,14 @@ class Browser:
                 revision = chronicle.rows[index].revision
                 changes = self._changes(history, revision.rev)
                 events += [(revision, change) for change in changes if change.id == operation.id]
-            now = now and _marked(now, self._marks(history))
-            return Life(id=id, rev=history.head, now=now, events=events, total=len(steps))
+            return Life(
+                id=id,
+                rev=history.head,
+                now=now and _marked(now, self._marks(history)),
+                above=self._shelf(history).files[now.file].index(now) if now else 0,
+                events=events,
+                total=len(steps),
+            )
 
     def inbox(self, scope: str, size: int) -> Inbox:
         with self._reading(scope) as (history, chronicle):

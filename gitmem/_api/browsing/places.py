@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 
-from gitmem._api.browsing.records import Place, Pulse
+from gitmem._api.browsing.records import Place
 from gitmem._api.browsing.shelf import markdown
 from gitmem._api.context import Context
 from gitmem._store import mirror, projects
@@ -25,15 +25,18 @@ _SYNC_STATE = ("../settings.json", "projects.json", "remotes.json", "sync")
 _OTHER_STATE = ("runs", "attached/members")
 
 
-def pulse(home: Home, watched: Scope | None) -> Pulse:
-    """It shares no cache with the rest, and so may be called from any thread."""
-    among = [*scopes(home, "global"), *scopes(home, "project"), *filter(None, [watched])]
-    signs = [(scope.name, scope.head()) for scope in among], _stamp(home, _SYNC_STATE, _OTHER_STATE)
-    checked = [watched] if watched else among
-    return Pulse(
-        token=sha256(repr(signs).encode()).hexdigest()[:16],
-        edited=tuple(each.name for each in checked if each.exists() and not mirror.is_clean(each)),
-    )
+def token(home: Home, watched: Scope | None) -> str:
+    heads = [(scope.name, scope.head()) for scope in (*_lasting(home), watched) if scope]
+    return sha256(repr((heads, _stamp(home, _SYNC_STATE, _OTHER_STATE))).encode()).hexdigest()[:16]
+
+
+def edited(home: Home, watched: Scope | None) -> list[str]:
+    among = [watched] if watched else _lasting(home)
+    return [scope.name for scope in among if scope.exists() and not mirror.is_clean(scope)]
+
+
+def _lasting(home: Home) -> list[Scope]:
+    return [*scopes(home, "global"), *scopes(home, "project")]
 
 
 def _stamp(home: Home, *groups: Sequence[str]) -> list[tuple[int, int]]:

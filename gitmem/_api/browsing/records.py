@@ -28,14 +28,6 @@ class Place:
 
 
 @_record
-class Pulse:
-    """`token` changes whenever a page could. `edited` names the scopes with hand edits."""
-
-    token: str
-    edited: tuple[str, ...]
-
-
-@_record
 class Told:
     """An entry, the revision that it came from, and a later one that last changed it."""
 
@@ -112,6 +104,8 @@ class Life:
     id: str
     rev: str | None
     now: Entry | None
+    above: int
+    """How many entries come before it in its file."""
     events: Sequence[tuple[Revision, Change]]
     total: int
 

@@ -1,0 +1,1 @@
+"""The web page: a door that a person opens with `gitmem ui`."""

@@ -1,0 +1,149 @@
+"""Each view: what it reads from the address, what it asks the store, and its template."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+
+from starlette.responses import RedirectResponse, Response
+
+from gitmem._api.browsing.browser import Browser
+from gitmem._api.browsing.records import Place, Spot
+from gitmem._web import chart, links, rendering
+from gitmem.errors import GitmemError, NotFound
+
+ENTRIES = 100
+REVISIONS = 50
+CHANGES = 100
+_EVENTS = 20
+_HITS = 20
+_SESSIONS_IN_SIDEBAR = 5
+
+
+class Visit:
+    def __init__(self, browser: Browser, path: Mapping[str, str], query: Mapping[str, str]) -> None:
+        self.browser = browser
+        self.path = path
+        self.query = {key: value for key, value in query.items() if value}
+        self.scope = path.get("scope", "")
+
+    @cached_property
+    def token(self) -> str:
+        return self.browser.token(self.scope)
+
+    @property
+    def skip(self) -> int:
+        given = self.query.get("from", "")
+        return int(given) if given.isascii() and given.isdigit() and len(given) < 10 else 0
+
+    def begin(self) -> Place:
+        """The token is taken first, so that a change made during the reading is noticed."""
+        place = self.browser.place(self.scope)
+        self.scope = place.scope
+        _ = self.token
+        return place
+
+    def page(
+        self, template: str, place: Place | None, status: int = 200, /, **values: object
+    ) -> Response:
+        """A template inside the frame: the sidebar, and the header of `place`."""
+        browser, places = self.browser, self.browser.places()
+        owner = place and (place.project or place.scope)
+        project = next((p for p in places if p.scope == owner and p.kind == "project"), None)
+        recent: list[Place] = []
+        sessions = 0
+        if project:
+            recent, sessions = browser.sessions(project.scope, 0, _SESSIONS_IN_SIDEBAR)
+            if place and place.kind == "session" and place not in recent:
+                recent.append(place)
+        return rendering.page(
+            template,
+            status,
+            token=self.token,
+            machine=browser.machine,
+            places=places,
+            place=place,
+            project=project,
+            recent_sessions=recent,
+            session_count=sessions,
+            query=self.query,
+            skip=self.skip,
+            **values,
+        )
+
+
+View = Callable[[Visit], Response]
+
+
+def overview(visit: Visit) -> Response:
+    _ = visit.token
+    browser = visit.browser
+    return visit.page(
+        "overview", None, held=browser.held(), weeks=browser.week(6), here=browser.here
+    )
+
+
+def memory(visit: Visit) -> Response:
+    place, query = visit.begin(), visit.query
+    start = Spot(file=query["file"], skip=visit.skip) if "file" in query else None
+    leaf = visit.browser.entries(
+        place.scope, start, ENTRIES, at=query.get("at"), only=query.get("only")
+    )
+    return visit.page("memory", place, leaf=leaf)
+
+
+def search(visit: Visit) -> Response:
+    place, _ = visit.begin() if visit.scope else None, visit.token
+    hits, gone = visit.browser.search(visit.scope, visit.query.get("q", ""), _HITS)
+    return visit.page("search", place, hits=hits, gone=gone, most=_HITS)
+
+
+def timeline(visit: Visit) -> Response:
+    place, get = visit.begin(), visit.query.get
+    found = visit.browser.timeline(
+        place.scope, REVISIONS, kind=get("kind"), machine=get("machine"), before=get("before")
+    )
+    return visit.page("timeline", place, timeline=found, chart=chart.draw(found))
+
+
+def revision(visit: Visit) -> Response:
+    place = visit.begin()
+    review = visit.browser.review(place.scope, visit.path["rev"])
+    return visit.page("revision", place, review=review, size=CHANGES)
+
+
+def life(visit: Visit) -> Response:
+    place = visit.begin()
+    found = visit.browser.life(place.scope, visit.path["id"], visit.skip, _EVENTS)
+    return visit.page("life", place, life=found, size=_EVENTS)
+
+
+def inbox(visit: Visit) -> Response:
+    place = visit.begin()
+    return visit.page("inbox", place, inbox=visit.browser.inbox(place.scope, 10), size=_EVENTS)
+
+
+def sessions(visit: Visit) -> Response:
+    place = visit.begin()
+    found, _ = visit.browser.sessions(place.scope, visit.skip, REVISIONS)
+    return visit.page("sessions", place, sessions=found, size=REVISIONS)
+
+
+def run(visit: Visit) -> Response:
+    found = visit.browser.run(visit.path["run"])
+    if found.rev and found.status == "applied":
+        return RedirectResponse(links.revision(found.scope, found.rev), 303)
+    visit.scope = found.scope
+    return visit.page("run", visit.begin(), run=found)
+
+
+def nowhere(visit: Visit) -> Response:
+    raise NotFound("there is no such page", "pick a scope from the list")
+
+
+def problem(visit: Visit, error: GitmemError, status: int) -> Response:
+    try:
+        place = visit.begin() if visit.scope else None
+    except GitmemError:
+        visit.scope, place = "", None
+    return visit.page("problem", place, status, problem=error)

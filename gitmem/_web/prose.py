@@ -1,0 +1,99 @@
+"""An entry's markdown as HTML that can run nothing, fetch nothing and hide nothing."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from gitmem._web import links
+from gitmem._wording.text import safe, split_lines
+from gitmem.records import Entry, Hit
+
+_WEB = re.compile(r"https?://", re.IGNORECASE)
+_FILE = re.compile(r"(?!/)[^:?#]+\.md(#.*)?")
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)\n.*\n(---|\+\+\+|\.\.\.)", re.DOTALL)
+_DEEPEST = 40
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return bool(_WEB.match(url) or _FILE.fullmatch(url))
+
+
+def _image_as_text(state: StateInline, silent: bool) -> bool:
+    """With its bracket taken, what follows is not even a link."""
+    if not state.src.startswith("![", state.pos, state.posMax):
+        return False
+    state.pending += "" if silent else "!["
+    state.pos += 2
+    return True
+
+
+# A link's definition renders as nothing, and an entity can spell an invisible character.
+_parser = _Parser("js-default", {"maxNesting": _DEEPEST}).disable(["reference", "entity"])
+_parser.inline.ruler.at("image", _image_as_text)
+
+
+def visible(text: str) -> str:
+    return "\n".join(map(safe, split_lines(text)))
+
+
+def render(entry: Entry) -> Markup:
+    return _render(entry.text, entry.scope, posixpath.dirname(entry.file))
+
+
+@lru_cache(maxsize=512)
+def _render(text: str, scope: str, folder: str) -> Markup:
+    text = visible(text)
+    as_written = Markup("<pre>{}</pre>").format(text)
+    if _FRONT_MATTER.fullmatch(text):
+        return as_written
+    tokens = _parser.parse(text)
+    for token in _every(tokens):
+        if token.level >= _DEEPEST - 1:
+            return as_written
+        _tame(token, scope, folder)
+    html = _parser.renderer.render(tokens, _parser.options, {})
+    return Markup(html) if _words(text) <= _words(unquote(html)) else as_written
+
+
+def _every(tokens: Sequence[Token]) -> Iterator[Token]:
+    for token in tokens:
+        yield token
+        yield from _every(token.children or ())
+
+
+def _tame(token: Token, scope: str, folder: str) -> None:
+    if token.type.startswith("heading_"):
+        token.tag, token.attrs = "p", {"class": "title"} if token.nesting > 0 else {}
+    elif style := token.attrs.pop("style", None):
+        token.attrs["class"] = str(style).removeprefix("text-align:")
+    elif token.type == "link_open":
+        url = str(token.attrs["href"])
+        if _WEB.match(url):
+            token.attrs = {"href": url, "title": url, "target": "_blank", "rel": "noreferrer"}
+        else:
+            file = posixpath.normpath(posixpath.join(folder, unquote(url.partition("#")[0])))
+            token.attrs = {"href": links.of(scope, file=file), "title": url}
+
+
+def _words(text: str) -> set[str]:
+    """Markdown drops some text, such as a table's surplus cells, that an agent still reads."""
+    return set(re.findall(r"[^\W\d_]+", text))
+
+
+def snippet(hit: Hit) -> Markup:
+    parts, done = [], 0
+    for start, end in hit.highlights:
+        parts.append(escape(visible(hit.snippet[done:start])))
+        parts.append(Markup("<mark>{}</mark>").format(visible(hit.snippet[start:end])))
+        done = end
+    return Markup().join([*parts, visible(hit.snippet[done:])])

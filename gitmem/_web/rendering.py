@@ -1,0 +1,103 @@
+"""The templates, and the functions they may call. Whatever they print is escaped."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
+from functools import cache
+from hashlib import sha256
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+from starlette.responses import HTMLResponse
+
+from gitmem._web import links, prose
+from gitmem._web.replies import sentence
+from gitmem._wording import changes, words
+from gitmem._wording.text import ago, count
+
+
+def page(template: str, status: int, /, **values: object) -> HTMLResponse:
+    html = _environment().get_template(f"{template}.html").render(values)
+    return HTMLResponse(html.encode("utf-8", "replace"), status)
+
+
+def prepare() -> None:
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("gitmem._web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: prose.visible(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    assets = sorted(Path(__file__).with_name("static").iterdir())
+    environment.globals.update(
+        links=links,
+        url=links.of,
+        count=_count,
+        compare=words.compare,
+        distinct=words.distinct,
+        metadata=changes.metadata,
+        version=sha256(b"".join(each.read_bytes() for each in assets)).hexdigest()[:8],
+    )
+    environment.filters.update(
+        prose=prose.render,
+        snippet=prose.snippet,
+        subject=changes.subject,
+        tally=changes.tally,
+        said=_said,
+        ago=_ago,
+        runs=lambda items, name: _runs(items, attrgetter(name)),
+        by_day=lambda revisions: _runs(revisions, lambda each: _day(each.time)),
+        clock=lambda time: f"{_local(time):%H:%M}",
+        moment=lambda time: f"{_local(time):%a %d %b %Y, %H:%M}",
+        number="{:,}".format,
+        exact=json.dumps,
+    )
+    return environment
+
+
+def _runs(items: Iterable[Any], key: Callable[[Any], object]) -> list[tuple[object, list[Any]]]:
+    """Jinja's own `groupby` sorts first."""
+    return [(value, list(alike)) for value, alike in groupby(items, key)]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {count(number, noun).partition(' ')[2]}"
+
+
+def _said(text: str) -> Markup:
+    """An error or a note, with its commands set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(sentence(text))))
+
+
+def _local(time: str) -> datetime:
+    try:
+        return datetime.fromisoformat(time).astimezone()
+    except (ValueError, OverflowError, OSError):
+        # A remote's clock can say anything.
+        return datetime.fromtimestamp(86400).astimezone()
+
+
+def _ago(time: str) -> str:
+    return ago(_local(time).isoformat())
+
+
+def _day(time: str) -> str:
+    then = _local(time).date()
+    near = {0: "Today", 1: "Yesterday"}.get((date.today() - then).days)
+    return near or f"{then:%A} {then.day} {then:%B %Y}"

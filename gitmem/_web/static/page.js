@@ -1,0 +1,368 @@
+// The server renders every view. This sends actions, and keeps the view current without a reload.
+// It never builds HTML from a string: messages and entries enter the page as text.
+
+const $ = (selector, root = document) => root.querySelector(selector);
+const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
+const content = () => $("#content");
+const here = () => location.pathname + location.search;
+
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+// Messages
+
+function toast(reply, id = "toast-reply") {
+  if (!reply.message) return;
+  const box = element("div", { id, className: `toast ${reply.tone}` });
+  const notes = (reply.notes ?? []).map((note) =>
+    element("p", { className: "dim" }, ...note.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part))),
+  );
+  box.append(element("div", { className: "grow" }, element("p", {}, reply.message), ...notes));
+  if (reply.tone === "error") box.role = "alert";
+  if (reply.link) box.append(element("a", { className: "button small", href: reply.link.url }, reply.link.label));
+  if (reply.undo) {
+    const onclick = () => act(reply.undo.url, { rev: reply.undo.rev, all: "yes" });
+    box.append(element("button", { className: "button small undo", onclick }, "Undo"));
+  }
+  if (reply.tone !== "busy") {
+    box.append(element("button", { className: "tool", ariaLabel: "Dismiss", onclick: () => box.remove() }, "×"));
+  }
+  const earlier = document.getElementById(id);
+  if (!earlier) $("#toasts").append(box);
+  else if (reply.tone !== "busy" || earlier.textContent !== box.textContent) earlier.replaceWith(box);
+  const expire = () => (box.matches(":hover, :focus-within") ? setTimeout(expire, 2000) : box.remove());
+  if (reply.tone === "ok" && !notes.length) setTimeout(expire, reply.undo || reply.link ? 15000 : 4000);
+}
+
+// Showing a view
+
+let latest = 0;
+let asked = 0;
+let shown = here();
+
+// What a person has typed or ticked exists nowhere else, so no refresh may replace it.
+const isBusy = () => Boolean($(".editor, .choice input:not(:checked)", content()));
+
+async function show(url, { history: how = "replaceState", unasked = false } = {}) {
+  // A refresh gives way to whatever a person asked for, whichever began first.
+  if (unasked && asked) return;
+  const ticket = unasked ? latest : ++latest;
+  if (!unasked) asked += 1;
+  const { response, fresh } = await load(url).finally(() => unasked || (asked -= 1));
+  if (ticket !== latest) return;
+  const next = $("#content", fresh);
+  if (!next) throw new Error("not a view");
+  if (unasked && (isBusy() || inUse())) {
+    for (const id of ["scopes", "tabs"]) refill(id, fresh);
+    content().dataset.seen = next.dataset.token;
+    return;
+  }
+  const focused = document.activeElement;
+  const row = focused.closest("[data-row]");
+  const position = $$("[data-row]").indexOf(row);
+  const address = new URL(response.url);
+  const moved = address.pathname + address.search !== shown;
+  const editors = moved ? [] : $$(".editor").map((form) => [form.parentElement, form]);
+  for (const region of $$("[data-region]")) refill(region.id, fresh);
+  Object.assign(content().dataset, next.dataset, { seen: next.dataset.token });
+  for (const [holder, form] of editors) (document.getElementById(holder.id) ?? $("#new") ?? content()).append(form);
+  document.title = fresh.title;
+  shown = address.pathname + address.search;
+  if (shown !== here()) history[how](null, "", shown);
+  if (moved) scrollTo(0, 0);
+  if (focused !== document.activeElement) {
+    const rows = moved || !row ? [] : $$("[data-row]");
+    const again = focused.isConnected ? focused : document.getElementById(focused.id || row?.id);
+    (again ?? rows[Math.min(position, rows.length - 1)] ?? content()).focus({ preventScroll: true });
+  }
+}
+
+async function load(url) {
+  const response = await fetch(url);
+  return { response, fresh: new DOMParser().parseFromString(await response.text(), "text/html") };
+}
+
+function refill(id, fresh) {
+  const [region, next] = [document.getElementById(id), fresh.getElementById(id)];
+  const ticked = $(".choice input:not(:checked)", region);
+  if (ticked || region.innerHTML !== next.innerHTML) region.replaceChildren(...next.childNodes);
+}
+
+const inUse = () => !getSelection().isCollapsed || Boolean($("#confirm[open], main input[type=date]:focus"));
+
+addEventListener("popstate", () => {
+  if (here() === shown) return;
+  $("#q").value = new URLSearchParams(location.search).get("q") ?? "";
+  show(here()).catch(() => location.reload());
+});
+
+addEventListener("beforeunload", (event) => {
+  if ($$(".editor").some(isTyped)) event.preventDefault();
+});
+
+// Actions
+
+async function post(url, body) {
+  try {
+    const headers = { "Content-Type": "application/json" };
+    const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
+    return await response.json();
+  } catch {
+    const notes = ["Run `gitmem ui`, open its link in another tab, and try again here."];
+    return { tone: "error", message: "gitmem did not answer.", notes };
+  }
+}
+
+let acting = false;
+
+async function act(url, body, form) {
+  if (acting) return;
+  acting = true;
+  document.body.ariaBusy = "true";
+  try {
+    const reply = await post(url, body);
+    if (reply.tone !== "error") {
+      form?.closest("dialog")?.close();
+      if (form?.matches(".editor")) closeEditor(form);
+      if (reply.job) watch(reply.job);
+      await show(reply.go ?? here(), { history: "pushState" }).catch(() => {});
+      if (reply.focus) document.getElementById(`e-${reply.focus}`)?.focus();
+    }
+    toast(reply);
+  } finally {
+    acting = false;
+    document.body.ariaBusy = null;
+  }
+}
+
+function confirmed(question) {
+  const dialog = $("#confirm");
+  $("p", dialog).textContent = question;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (form.matches(".search")) {
+    event.preventDefault();
+    await search();
+    $("[data-row]")?.focus();
+  }
+  if (form.method !== "post") return;
+  event.preventDefault();
+  const data = new FormData(form);
+  const body = { ...Object.fromEntries(data), entry: data.getAll("entry") };
+  if (form.matches(".editor")) {
+    body.text = form.elements.text.value;
+    if (body.type === form.elements.type.defaultValue) delete body.type;
+  }
+  if (!form.dataset.confirm || (await confirmed(form.dataset.confirm))) act(form.action, body, form);
+});
+
+// Editing in place
+
+const isTyped = (form) => form.elements.text.value !== form.elements.text.defaultValue;
+
+function openEditor(holder, action) {
+  if (!$(".editor", holder)) {
+    const form = $("#editor").content.firstElementChild.cloneNode(true);
+    form.action = `${content().dataset.actions}/${action}`;
+    if (action === "edit") {
+      const { id, base, type, text } = holder.dataset;
+      $$("[data-new]", form).forEach((field) => field.remove());
+      form.elements.text.defaultValue = JSON.parse(text);
+      form.elements.type.defaultValue = type;
+      // The save is merged against the revision that was on the page when editing began.
+      for (const [name, value] of Object.entries({ id, base })) form.append(element("input", { type: "hidden", name, value }));
+    }
+    holder.append(form);
+  }
+  const text = $("textarea", holder);
+  text.focus();
+  text.setSelectionRange(text.value.length, text.value.length);
+}
+
+function closeEditor(form) {
+  const holder = form.parentElement;
+  form.remove();
+  (holder.matches("[data-row]") ? holder : $("#add"))?.focus();
+}
+
+async function cancelEditor(form) {
+  if (!isTyped(form) || (await confirmed("What you typed will be discarded."))) closeEditor(form);
+}
+
+function onEntry(button, action, more) {
+  const { id, base } = button.closest("[data-id]").dataset;
+  act(`${content().dataset.actions}/${action}`, { id, base, ...more });
+}
+
+const commands = {
+  add: () => openEditor($("#new"), "add"),
+  edit: (button) => openEditor(button.closest("[data-id]"), "edit"),
+  pin: (button) => onEntry(button, "pin", { pin: button.ariaPressed === "true" ? "" : "yes" }),
+  forget: (button) => onEntry(button, "forget"),
+  cancel: (button) => cancelEditor(button.form),
+  close: (button) => button.closest("dialog").close(),
+  menu: () => setMenu(!document.body.classList.contains("menu-open")),
+  theme() {
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    const { dataset } = document.documentElement;
+    dataset.theme = (dataset.theme ?? system) === "dark" ? "light" : "dark";
+    localStorage.theme = dataset.theme === system ? "" : dataset.theme;
+  },
+};
+
+function setMenu(open) {
+  document.body.classList.toggle("menu-open", open);
+  $(".menu").ariaExpanded = String(open);
+  $(open ? "#scopes a" : ".menu").focus();
+}
+
+addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-do], [data-dialog]");
+  if (button?.dataset.dialog) document.getElementById(button.dataset.dialog).showModal();
+  else if (button) commands[button.dataset.do](button);
+  else if (target === document.body && target.matches(".menu-open")) setMenu(false);
+});
+
+addEventListener("change", ({ target }) => {
+  const { form } = target;
+  if (target.id === "shortcuts") localStorage.shortcuts = target.checked ? "" : "off";
+  if (target.matches(".filters select")) {
+    const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+    show(form.action + (query.size ? `?${query}` : ""), { history: "pushState" }).catch(() => form.submit());
+  }
+  if (form?.matches(".choice")) {
+    const [all, boxes] = [form.elements.all, $$("[name=entry]", form)];
+    if (target === all) boxes.forEach((box) => (box.checked = all.checked));
+    const ticked = boxes.filter((box) => box.checked).length;
+    all.checked = ticked === boxes.length;
+    all.indeterminate = ticked > 0 && !all.checked;
+    $("button", form).disabled = !ticked;
+    $("button span", form).textContent = all.checked ? "Approve all" : `Approve ${ticked} of ${boxes.length}`;
+  }
+});
+
+// Search as you type
+
+let pause;
+let beforeSearch;
+
+async function search() {
+  clearTimeout(pause);
+  const [words, { pathname }] = [$("#q").value, new URL($(".search").action)];
+  const searching = location.pathname === pathname;
+  if (!searching && $$(".editor").some(isTyped)) {
+    return toast({ tone: "warn", message: "Save or cancel your edit before you search." });
+  }
+  if (!searching) beforeSearch = here();
+  const url = words.trim() || !beforeSearch ? `${pathname}?${new URLSearchParams({ q: words })}` : beforeSearch;
+  await show(url, { history: searching ? "replaceState" : "pushState" }).catch(() => {});
+}
+
+$("#q").addEventListener("input", () => {
+  clearTimeout(pause);
+  pause = setTimeout(search, 120);
+});
+
+// The keyboard
+
+function step(by) {
+  const rows = $$("[data-row]");
+  const at = rows.indexOf(document.activeElement.closest("[data-row]"));
+  rows[at < 0 ? 0 : at + by]?.focus();
+}
+
+const TARGETS = { a: "#add", u: ".toast .undo", w: ".brand", "[": "[rel=prev]", "]": "[rel=next]", "?": "[data-dialog=keys]" };
+const ON_ROW = { e: "[data-do=edit]", p: "[data-do=pin]", x: "[data-do=forget]" };
+
+function shortcut({ key, target, ctrlKey, metaKey, altKey, repeat }) {
+  const [editor, row] = [target.closest(".editor"), target.closest("[data-row]")];
+  if (editor && key === "Escape") return () => cancelEditor(editor);
+  if (editor && key === "Enter" && (ctrlKey || metaKey)) return () => editor.requestSubmit();
+  if (key === "Escape" && document.body.matches(".menu-open")) return () => setMenu(false);
+  if (target.id === "q" && key === "ArrowDown") return () => step(1);
+  if (editor || ctrlKey || metaKey || altKey || target.matches("input:not([type=checkbox]), select")) return null;
+  if (key === "Enter") return target === row && (() => $("[data-open]", row)?.click());
+  if (localStorage.shortcuts) return null;
+  if (key === "/") return () => ($("#q").focus(), $("#q").select());
+  if (key === "j" || key === "k") return () => step(key === "j" ? 1 : -1);
+  const found =
+    (ON_ROW[key] && row && $(ON_ROW[key], row)) ||
+    (TARGETS[key] && $(TARGETS[key])) ||
+    $$("[data-key]").find((tab) => tab.dataset.key === key);
+  return found && !repeat && (() => found.click());
+}
+
+addEventListener("keydown", (event) => {
+  const run = !event.isComposing && !$("dialog[open]") && shortcut(event);
+  if (!run) return;
+  event.preventDefault();
+  run();
+});
+
+$("#shortcuts").checked = !localStorage.shortcuts;
+
+// Following the store
+
+const watched = new Set(JSON.parse(sessionStorage.jobs ?? "[]"));
+const nextCapture = new Map();
+let timer;
+
+function watch(job) {
+  watched.add(job);
+  sessionStorage.jobs = JSON.stringify([...watched]);
+  schedule(50);
+}
+
+function schedule(delay) {
+  clearTimeout(timer);
+  timer = setTimeout(beat, delay);
+}
+
+async function beat() {
+  try {
+    if (!document.hidden && !acting) await follow();
+    $("#toast-lost")?.remove();
+  } catch {
+    const notes = ["Run `gitmem ui` and open its link. This page then carries on."];
+    if (!$("#toast-lost")) toast({ tone: "warn", message: "gitmem has stopped.", notes }, "toast-lost");
+  }
+  schedule(watched.size ? 250 : 1000);
+}
+
+async function follow() {
+  const [{ dataset }, earlier] = [content(), [...watched]];
+  const response = await fetch(`/pulse?${new URLSearchParams({ scope: dataset.scope })}`);
+  const { token, edited, jobs } = await response.json();
+  if (!response.ok) return;
+  for (const scope of edited.filter((each) => Date.now() > (nextCapture.get(each) ?? 0))) {
+    const reply = await post(`/${scope.replace(":", "/")}/do/capture`, {});
+    // A store that cannot be written to stays edited, and is not asked again every second.
+    if (reply.tone === "error" || !reply.message) nextCapture.set(scope, Date.now() + (reply.tone === "error" ? 60000 : 3000));
+    toast(reply, "toast-capture");
+  }
+  const behind = token !== (isBusy() || inUse() ? (dataset.seen ?? dataset.token) : dataset.token);
+  if (behind && !acting) await show(shown, { unasked: true });
+  for (const job of jobs) {
+    const message = job.kind === "sync" ? "Syncing…" : "Dreaming…";
+    if (!job.reply) watched.add(job.id);
+    if (watched.has(job.id)) toast(job.reply ?? { tone: "busy", message, notes: [job.progress].filter(Boolean) }, `toast-${job.id}`);
+    if (job.reply) watched.delete(job.id);
+  }
+  // A job that the server does not know belonged to an earlier launch.
+  for (const id of earlier.filter((each) => !jobs.some((job) => job.id === each))) {
+    watched.delete(id);
+    document.getElementById(`toast-${id}`)?.remove();
+  }
+  sessionStorage.jobs = JSON.stringify([...watched]);
+}
+
+addEventListener("visibilitychange", () => schedule(0));
+schedule(watched.size ? 0 : 500);

@@ -1,0 +1,77 @@
+"""The process of one job. It prints lines of JSON: its `progress`, and at last its `reply`."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+from gitmem import Memory
+from gitmem._web import links
+from gitmem._web.replies import Reply, Step, refusal, sentence
+from gitmem._wording.changes import tally
+from gitmem._wording.text import count, safe
+from gitmem.errors import GitmemError
+
+
+def main() -> None:
+    order = json.loads(sys.argv[1])
+    warnings: list[str] = []
+    try:
+        memory = Memory(
+            **order["memory"],
+            on_warning=warnings.append,
+            on_progress=lambda text: _say(progress=safe(text)),
+        )
+        reply = _sync(memory) if order["kind"] == "sync" else _dream(memory, order["offline"])
+    except GitmemError as error:
+        reply = refusal(error.message, error.hint)
+    _say(reply=asdict(replace(reply, notes=(*reply.notes, *map(sentence, warnings))[:10])))
+
+
+def _say(**news: object) -> None:
+    # The page may have been stopped, which is no reason to stop the work.
+    with suppress(OSError):
+        data = json.dumps(news).encode() + b"\n"
+        while data:
+            data = data[os.write(1, data) :]
+
+
+def _sync(memory: Memory) -> Reply:
+    results = memory.sync()
+    failed = [each for each in results if each.status == "failed"]
+    arrived, left = (sum(len(getattr(r, way)) for r in results) for way in ("arrived", "left"))
+    carried = f"{count(arrived, 'change')} arrived, {left} left."
+    notes = [sentence(note) for each in results for note in each.notes]
+    if failed:
+        causes = (text for each in failed for text in (each.error, each.hint) if text)
+        names = failed[0].name if len(failed) == 1 else count(len(failed), "scope")
+        said = f"Sync failed for {safe(names)}." + (
+            f" Otherwise {carried}" if arrived + left else ""
+        )
+        return Reply(said, tone="error", notes=[*dict.fromkeys(map(sentence, causes)), *notes])
+    said = f"Synced: {carried}" if arrived + left else "Everything is up to date."
+    if disputed := [each for each in results if each.conflicts]:
+        total = count(sum(each.conflicts for each in disputed), "conflict")
+        link = Step(f"Settle {total}", links.of(disputed[0].scope, "review"))
+        return Reply(said, tone="warn", notes=notes, link=link)
+    return Reply(said, notes=notes)
+
+
+def _dream(memory: Memory, offline: bool) -> Reply:
+    run = memory.dream(offline=offline)
+    link = Step("Review it", links.run(run.run))
+    if run.status == "failed":
+        return refusal(f"the dream failed: {run.error}", run.hint)
+    if run.status == "held":
+        return Reply(f"The dream waits for approval: {tally(run.changes)}.", tone="warn", link=link)
+    if run.status == "applied":
+        return Reply(f"Dreamed: {tally(run.changes) or 'only the layout changed'}.", link=link)
+    said = "was cancelled" if run.status == "cancelled" else "found nothing to change"
+    return Reply(f"The dream {said}.", notes=[*map(sentence, run.notes)])
+
+
+if __name__ == "__main__":
+    main()
