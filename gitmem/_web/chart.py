@@ -63,7 +63,7 @@ def draw(timeline: Timeline) -> Chart | None:
 
 def _round_up(most: int) -> int:
     """A round number above it, whose half is round too."""
-    step = 2 * 10 ** max(len(str(most // 2)) - 1, 0)
+    step: int = 2 * 10 ** max(len(str(most // 2)) - 1, 0)
     return (most // step + 1) * step
 
 
