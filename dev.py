@@ -8,7 +8,7 @@ python3 dev.py clients  install Claude Code and Codex from npm, for the tests th
 python3 dev.py models   download the models for search by meaning, for the tests that run them
 python3 dev.py docs     regenerate docs/commands.md
 python3 dev.py lock     regenerate requirements.lock; further arguments go to uv
-python3 dev.py bench    run the benchmarks in bench/, or those named
+python3 dev.py bench    run the benchmarks in bench/, or those named; options go to each
 """
 
 import hashlib
@@ -36,6 +36,7 @@ BENCHMARKS = [
     "recall",
     "search",
     "privacy",
+    "speed",
 ]
 
 
@@ -117,8 +118,9 @@ def lock(*args: str) -> None:
 
 
 def bench(*names: str) -> None:
-    for name in names or BENCHMARKS:
-        run(tool("python"), "-m", f"bench.{name}")
+    first = next((n for n, name in enumerate(names) if name.startswith("-")), len(names))
+    for name in names[:first] or BENCHMARKS:
+        run(tool("python"), "-m", f"bench.{name}", *names[first:])
 
 
 def main() -> None:

@@ -5,7 +5,6 @@ import json
 import shutil
 import sys
 import time
-from pathlib import Path
 
 from bench.stores import Store, program, scratch_store
 from bench.timing import hardware, interleaved
@@ -24,7 +23,7 @@ def payload(store: Store, session: str, megabytes: int) -> bytes:
     """A hook's input, for a transcript whose context is below the first threshold."""
     message = {"role": "assistant", "content": "word " * 200, "usage": {"input_tokens": 30_000}}
     line = json.dumps({"type": "assistant", "message": message}) + "\n"
-    transcript = store.project.parent / f"{session}.jsonl"
+    transcript = store.home.parent / f"{session}.jsonl"
     with transcript.open("w") as file:
         file.writelines(line for _ in range(megabytes * 10**6 // len(line) + 1))
     given = {"session_id": session, "transcript_path": str(transcript), "cwd": str(store.project)}
@@ -32,9 +31,9 @@ def payload(store: Store, session: str, megabytes: int) -> bytes:
     return json.dumps(given | call).encode()
 
 
-def settle(store: Store) -> None:
+def settle(*stores: Store) -> None:
     """Detached work must not run while the next command is timed."""
-    while list(Path(store.env["GITMEM_HOME"]).glob("state/chores/*.json")):
+    while any(list(store.home.glob("state/chores/*.json")) for store in stores):
         time.sleep(0.01)
     time.sleep(0.1)
 

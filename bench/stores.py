@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.timing import Process
 from gitmem import Memory
 
 SECTIONS = ("Project context", "Rules", "Architecture decisions", "Knowledge")
@@ -30,12 +31,30 @@ _CLAUSES = (
 
 @dataclass(frozen=True)
 class Store:
-    """`env` and `project` are the environment and directory in which commands use it."""
+    """`project` is the directory in which commands use it."""
 
-    memory: Memory
-    shared: Memory
+    home: Path
     project: Path
-    env: dict[str, str]
+    machine: str = "bench"
+
+    @property
+    def memory(self) -> Memory:
+        return Memory(project=self.project, home=self.home, machine=self.machine)
+
+    @property
+    def shared(self) -> Memory:
+        return Memory("global", home=self.home, machine=self.machine)
+
+    @property
+    def env(self) -> dict[str, str]:
+        own = {"GITMEM_HOME": str(self.home), "GITMEM_MACHINE": self.machine}
+        return {"PATH": os.environ["PATH"], "HOME": str(self.home.parent), **own}
+
+    def command(self, *args: str | Path, says: str = "", stdin: bytes | None = None) -> Process:
+        return Process([program(), *args], self.project, self.env, says, stdin)
+
+    def copy(self, folder: Path, machine: str = "bench") -> "Store":
+        return Store(shutil.copytree(self.home, folder / "store"), self.project, machine)
 
 
 def program() -> str:
@@ -71,7 +90,4 @@ def scratch_store(entries: int, revisions: int) -> Iterator[Store]:
         for _ in range(revisions - 1):
             memory.add(next(texts))
         assert len(memory.entries()) == entries
-        env = {**os.environ, "GITMEM_HOME": str(home), "GITMEM_MACHINE": "bench"}
-        # An installed package has its bytecode on disk.
-        env.pop("PYTHONDONTWRITEBYTECODE", None)
-        yield Store(memory, Memory("global", home=home, machine="bench"), project, env)
+        yield Store(home, project)

@@ -11,6 +11,8 @@ from pathlib import Path
 
 Command = Callable[[int], Sequence[str]]
 """The argument list for round n; a command that writes needs a new text each time."""
+Step = Callable[[int], Callable[[], object]]
+"""Prepares round n, off the clock, and returns the work to time."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,55 @@ class Timing:
     high: float
 
 
+@dataclass(frozen=True)
+class Process:
+    """Calling it runs it. A failure, or a search without hits, is quick and must not count."""
+
+    argv: Sequence[str | Path]
+    cwd: Path
+    env: Mapping[str, str]
+    says: str = ""
+    """What its output must hold."""
+    stdin: bytes | None = None
+    may_warn: bool = False
+
+    def __call__(self) -> str:
+        done = subprocess.run(
+            self.argv,
+            input=self.stdin or b"",
+            cwd=self.cwd,
+            env=self.env,
+            capture_output=True,
+            check=False,
+        )
+        out, err = done.stdout.decode(), done.stderr.decode()
+        if done.returncode or (err and not self.may_warn) or self.says not in out:
+            called = " ".join(map(str, self.argv))
+            raise SystemExit(
+                f"error: `{called}` exited {done.returncode}, and should say {self.says!r}\n"
+                f"{out[-1000:]}{err[-2000:]}"
+            )
+        return out
+
+
+def take_turns(
+    steps: Mapping[str, Step], rounds: int, between: Callable[[], None] = lambda: None
+) -> dict[str, Timing]:
+    """Run every step once a round, after a round of warming up that is not counted."""
+    samples: dict[str, list[float]] = {name: [] for name in steps}
+    for number in range(rounds + 1):
+        for name, step in steps.items():
+            work = step(number)
+            started = time.perf_counter()
+            work()
+            samples[name].append((time.perf_counter() - started) * 1000)
+            between()
+    return {
+        name: Timing(*statistics.quantiles(times[1:], method="inclusive"))
+        for name, times in samples.items()
+    }
+
+
 def interleaved(
     commands: Mapping[str, Command],
     *,
@@ -31,21 +82,12 @@ def interleaved(
     stdin: Mapping[str, bytes] = {},
     between: Callable[[], None] = lambda: None,
 ) -> dict[str, Timing]:
-    """Run every command once a round, after a round of warming up that is not counted."""
-    samples: dict[str, list[float]] = {name: [] for name in commands}
-    for number in range(rounds + 1):
-        for name, command in commands.items():
-            argv = command(number)
-            started = time.perf_counter()
-            done = subprocess.run(
-                argv, input=stdin.get(name), cwd=cwd, env=env, capture_output=True, check=False
-            )
-            samples[name].append((time.perf_counter() - started) * 1000)
-            between()
-            if done.returncode or done.stderr:
-                # A failure, or a search without hits, is quick and must not pass for a result.
-                raise SystemExit(f"{name} exited {done.returncode}: {done.stderr.decode()}")
-    return {name: Timing(*statistics.quantiles(times[1:])) for name, times in samples.items()}
+    """The same, for commands that share a folder and an environment."""
+
+    def step(name: str) -> Step:
+        return lambda number: Process(commands[name](number), cwd, env, stdin=stdin.get(name))
+
+    return take_turns({name: step(name) for name in commands}, rounds, between)
 
 
 def hardware() -> str:

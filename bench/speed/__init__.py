@@ -1,0 +1,1 @@
+"""gitmem beside its peers, and beside itself at other sizes."""

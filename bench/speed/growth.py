@@ -1,0 +1,109 @@
+"""The rows that compare gitmem with itself at another size."""
+
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from bench.hooks import payload, settle
+from bench.speed import layouts
+from bench.speed.commands import EVERYDAY, WHOLE, Commands
+from bench.speed.layouts import Layout
+from bench.speed.rows import Row, profile_of_command
+from bench.speed.scratch import Scratch, say
+from bench.timing import Process, take_turns
+
+LARGE = Layout(100_000, 10_000)
+# A child's peak starts at its parent's, so a small process stands between.
+_PEAK = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+sys.exit(bool(status))
+"""
+
+
+def _compare(
+    scratch: Scratch, large: Layout, small: Layout, names: Sequence[str], rounds: int, most: float
+) -> Iterator[Row]:
+    sides = {layout.name: Commands(scratch, layout) for layout in (large, small)}
+    for name in names:
+        makers = {size: side.by_name[name] for size, side in sides.items()}
+        steps = {size: lambda _, make=make: make() for size, make in makers.items()}
+        times = take_turns(steps, max(rounds // 4, 2) if name in WHOLE else rounds)
+        yield Row(
+            f"{name}, {large.entries:,} in {'one file' if large.one_file else 'topic files'}",
+            times[large.name].median,
+            f"{small.entries:,} entries",
+            times[small.name].median,
+            most,
+            lambda make=makers[large.name]: profile_of_command(make()),
+        )
+
+
+def scale(scratch: Scratch, rounds: int) -> Iterator[Row]:
+    return _compare(scratch, LARGE, Layout(1000), EVERYDAY, rounds * 2, 2)
+
+
+def file(scratch: Scratch, rounds: int) -> Iterator[Row]:
+    large, small = (Layout(entries, one_file=True) for entries in (10_000, 1000))
+    return _compare(scratch, large, small, (*EVERYDAY, *WHOLE), rounds, 10)
+
+
+def linear(scratch: Scratch, rounds: int) -> Iterator[Row]:
+    """Against 10,000 entries, since at 1,000 the start of the process would hide the growth."""
+    return _compare(scratch, LARGE, Layout(10_000, 1000), WHOLE, rounds, 10)
+
+
+def memory(scratch: Scratch, rounds: int) -> Iterator[Row]:
+    commands = Commands(scratch, LARGE)
+    others = ("list", "list --json", "blame --json", "log", "status", "context", "conflicts")
+    others += ("diff HEAD~5000 HEAD", "search --removed billing", "search --at HEAD~5 billing")
+    others += ("dream --offline --dry-run", "doctor", "gc")
+    makers = {name: partial(commands.store.command, *name.split()) for name in others}
+    for name, make in (commands.by_name | makers).items():
+        say(f"  {name}")
+        yield Row(f"peak memory, {name}", _peak(make()), "the limit", 300, 1, unit="MB")
+
+
+def _peak(command: Process) -> float:
+    argv = [sys.executable, "-S", "-c", _PEAK, *command.argv]
+    return int(replace(command, argv=argv, says="", may_warn=True)()) / 1e6
+
+
+def disk(scratch: Scratch, rounds: int) -> Iterator[Row]:
+    store = layouts.changed(scratch, 10_000)
+    (repository,) = store.home.glob("memory/projects/*/.git")
+    packed = scratch.fresh("packed")
+    git = partial(subprocess.run, check=True, env=store.env)
+    git(["git", "clone", "-q", "--bare", "--no-local", "--template=", repository, packed])
+    git(["git", "-C", packed, "repack", "-adqf", "--no-write-bitmap-index"])
+    measure = "disk after 10,000 changes"
+    yield Row(measure, _megabytes(repository), "fully packed", _megabytes(packed), 3, unit="MB")
+
+
+def _megabytes(folder: Path) -> float:
+    """In whole blocks, as `du` counts."""
+    return sum(path.lstat().st_blocks * 512 for path in folder.rglob("*")) / 1e6
+
+
+def sessions(scratch: Scratch, rounds: int) -> Iterator[Row]:
+    stores = {count: layouts.with_sessions(scratch, count) for count in (2000, 10)}
+    cases = {
+        "search": (("search", Layout(1000).query()), "OPS-"),
+        "ordinary-turn hook": (("hook", "UserPromptSubmit"), "gitmem-reminder"),
+        "session-start hook": (("hook", "SessionStart"), "OPS-"),
+    }
+    for name, (args, says) in cases.items():
+        many, few = (
+            s.command(*args, says=says, stdin=payload(s, "s5", 1)) for s in stores.values()
+        )
+        steps = {"many": lambda _, work=many: work, "few": lambda _, work=few: work}
+        times = take_turns(steps, rounds * 2, lambda: settle(*stores.values()))
+        ours, theirs = times["many"].median, times["few"].median
+        profile = partial(profile_of_command, many)
+        yield Row(f"{name}, 2,000 sessions", ours, "10 sessions", theirs, 2, profile)

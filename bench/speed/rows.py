@@ -1,0 +1,70 @@
+"""One line of the report, and the profile that explains it if it misses its target."""
+
+import cProfile
+import pstats
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bench.timing import Process
+
+HEADER = "| measure | gitmem | against | its figure | ratio | at most | |\n" + "|---" * 7 + "|"
+_PROFILED = """
+import cProfile, gc, os, sys
+gc.set_threshold(200_000)
+profile, leave, file = cProfile.Profile(), os._exit, sys.argv.pop(1)
+os._exit = lambda code: (profile.dump_stats(file), leave(code))
+profile.enable()
+from gitmem.__main__ import main
+main()
+"""
+
+
+@dataclass(frozen=True)
+class Row:
+    measure: str
+    ours: float
+    against: str
+    theirs: float
+    most: float | None
+    """The highest ratio that meets the target. A row without one is there to inform."""
+    profile: Callable[[], str] | None = None
+    unit: str = "ms"
+
+    @property
+    def is_missed(self) -> bool:
+        return self.most is not None and self.ours / self.theirs > self.most
+
+    def __str__(self) -> str:
+        ours, theirs = (
+            f"{figure:,.{figure < 100:d}f} {self.unit}" for figure in (self.ours, self.theirs)
+        )
+        verdict = "" if self.most is None else "**missed**" if self.is_missed else "met"
+        most = "" if self.most is None else f"{self.most:.3g}"
+        cells = self.measure, ours, self.against, theirs, f"{self.ours / self.theirs:.2f}", most
+        return f"| {' | '.join(cells)} | {verdict} |"
+
+
+def profile_of_command(command: Process) -> str:
+    file = Path(command.env["HOME"], "profile")
+    replace(command, argv=[sys.executable, "-c", _PROFILED, file, *command.argv[1:]])()
+    return _costliest(pstats.Stats(str(file)), 1)
+
+
+def profile_of_calls(call: Callable[[int], object], count: int = 20) -> str:
+    call(0)
+    with cProfile.Profile() as profile:
+        for number in range(count):
+            call(number + 1)
+    return _costliest(pstats.Stats(profile), count)
+
+
+def _costliest(stats: pstats.Stats, count: int) -> str:
+    lines = [f"{stats.total_tt * 1000 / count:8.1f} ms in all, under cProfile; own time and calls:"]
+    for (file, _, name), (_, calls, own, _, _) in sorted(
+        stats.stats.items(), key=lambda item: -item[1][2]
+    )[:12]:
+        place = "" if file == "~" else "/".join(Path(file).parts[-2:]) + " "
+        lines.append(f"{own * 1000 / count:8.1f} ms {calls / count:9,.0f}  {place}{name}")
+    return "\n".join(lines)
