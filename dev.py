@@ -35,6 +35,7 @@ BENCHMARKS = [
     "sync_simulation",
     "recall",
     "search",
+    "web",
     "privacy",
     "speed",
 ]

@@ -63,7 +63,8 @@ def draw(timeline: Timeline) -> Chart | None:
 
 def _round_up(most: int) -> int:
     """A round number above it, whose half is round too."""
-    step: int = 2 * 10 ** max(len(str(most // 2)) - 1, 0)
+    step: int = max(10 ** (len(str(most)) - 1), 2)
+    step = step // 5 if step >= 100 and most < 3 * step else step
     return (most // step + 1) * step
 
 

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice, takewhile
 from typing import Any, TypeVar
 
@@ -41,7 +42,7 @@ from gitmem.errors import GitmemError, InvalidInput, NotFound
 from gitmem.records import Change, Entry, Hit, Outcome, Run
 
 _T = TypeVar("_T")
-_REMEMBERED = 128
+_REMEMBERED = 256
 _WEEK = 7 * 24 * 3600
 _PATIENCE = 10.0
 
@@ -132,7 +133,7 @@ class Browser:
                     return self._once(key, lambda: now.alone(state, path))
 
             else:
-                marks = self._marks(history)
+                state, marks = history.state(), self._marks(history)
                 chosen = _filtered(now.files, only, marks)
                 files = {path: len(entries) for path, entries in chosen.items() if entries}
                 total = sum(map(len, chosen.values()))
@@ -141,6 +142,7 @@ class Browser:
                     return chosen[path]
 
             entries, earlier, later = shelf.page(list(files), read, start, size)
+            numbers = partial(shelf.numbers, state)
             return Leaf(
                 rev=history.head,
                 at=None if index is None else chronicle.rows[index].revision,
@@ -151,6 +153,10 @@ class Browser:
                 files=files,
                 sections=shelf.sections(read(entries[0].file)) if entries else {},
                 types=now.types,
+                numbers={
+                    path: self._once(("numbers", state.files[path]), partial(numbers, path))
+                    for path in {entry.file for entry in entries}
+                },
             )
 
     def timeline(
@@ -200,10 +206,10 @@ class Browser:
             now = by_id.get(id)
             steps = [] if now and id not in chronicle.touches else chronicle.life(id, where)
             events = []
-            for index, operation in steps[skip : skip + size]:
+            for index, ids in steps[skip : skip + size]:
                 revision = chronicle.rows[index].revision
                 changes = self._changes(history, revision.rev)
-                events += [(revision, change) for change in changes if change.id == operation.id]
+                events += [(revision, change) for change in changes if change.id in ids]
             return Life(
                 id=id,
                 rev=history.head,
@@ -278,7 +284,9 @@ class Browser:
             recent = list(takewhile(lambda r: r.clock >= since * 1000, reversed(chronicle.rows)))
             made = [row.revision for row in recent if row.shown]
             first = len(chronicle.rows) - len(recent)
-            added = (op.id for row in recent for op in row.operations if op.op == "added")
+            # A conflict's rivals are nothing new, and a skill is not read entry by entry.
+            lessons = (row for row in recent if row.revision.kind not in ("sync", "distill"))
+            added = (op.id for row in lessons for op in row.operations if op.op == "added")
             learned: dict[str, Told] = {}
             for id in added:
                 if id in by_id and chronicle.born[id] >= first:
@@ -292,7 +300,11 @@ class Browser:
                 changed=sum(revision.changed for revision in made),
                 removed=sum(revision.removed for revision in made),
                 learned=list(learned.values()),
-                dream=next((revision for revision in made if revision.kind == "dream"), None),
+                runs=[
+                    latest
+                    for kind in ("dream", "distill")
+                    for latest in islice((each for each in made if each.kind == kind), 1)
+                ],
             )
 
     def search(self, scope: str | None, query: str, size: int) -> tuple[list[Hit], list[Hit]]:

@@ -114,8 +114,8 @@ class Chronicle:
         edited = self.rows[last].revision if last != first else None
         return Told(entry=entry, born=self.rows[first].revision, edited=edited)
 
-    def life(self, id: str, where: str) -> list[tuple[int, Operation]]:
-        """Newest first: what happened to an entry, and to those it was reworded or merged from."""
+    def life(self, id: str, where: str) -> list[tuple[int, set[str]]]:
+        """Newest first, the rows that touched an entry or its forerunners, with their ids."""
         if id not in self.touches:
             raise NotFound(f'no entry "{id[:80]}" in {where}, now or ever', "search for its words")
         found = []
@@ -123,7 +123,7 @@ class Chronicle:
         while waiting:
             waiting.remove(index := max(waiting))
             touched = [op for op in self.rows[index].operations if not ids.isdisjoint(op.ids)]
-            found.append((index, touched[0]))
+            found.append((index, {op.id for op in touched}))
             sources = {source for op in touched if op.id in ids for source in op.sources} - ids
             waiting.update(i for source in sources for i in self.touches[source] if i < index)
             ids |= sources

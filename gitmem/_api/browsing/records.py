@@ -60,6 +60,8 @@ class Leaf:
     sections: Mapping[str, int]
     """The headings in the page's first file, each with the number of entries above it."""
     types: Sequence[str]
+    numbers: Mapping[str, Mapping[int, str]]
+    """By file and line, the markers of numbered items, which an entry's text leaves out."""
 
 
 @_record
@@ -130,4 +132,5 @@ class Week:
     changed: int
     removed: int
     learned: Sequence[Told]
-    dream: Revision | None
+    runs: Sequence[Revision]
+    """Its latest dream, and its latest distilling."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from gitmem._api.browsing.records import Spot
+from gitmem._entries import blocks
 from gitmem._entries.tree import Tree, file_order
 from gitmem._store import paths
 from gitmem._store.snapshot import Snapshot
@@ -76,6 +77,11 @@ def page(
         for found in (behind[-1:], ahead[size:])
     )
     return [entry for _, entry in ahead[:size]], earlier, later
+
+
+def numbers(state: Snapshot, path: str) -> dict[int, str]:
+    nodes = Tree({path: document}).entries if (document := state.document(path)) else []
+    return {node.line: mark for node in nodes if (mark := blocks.bullet(node.block))[:1].isdigit()}
 
 
 def sections(entries: Sequence[Entry]) -> dict[str, int]:

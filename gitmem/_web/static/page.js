@@ -44,7 +44,7 @@ let asked = 0;
 let shown = here();
 
 // What a person has typed or ticked exists nowhere else, so no refresh may replace it.
-const isBusy = () => Boolean($(".editor, .choice input:not(:checked)", content()));
+const isBusy = () => Boolean($(".editor, .choice [name=entry]:not(:checked)", content()));
 
 async function show(url, { history: how = "replaceState", unasked = false } = {}) {
   // A refresh gives way to whatever a person asked for, whichever began first.
@@ -87,7 +87,7 @@ async function load(url) {
 
 function refill(id, fresh) {
   const [region, next] = [document.getElementById(id), fresh.getElementById(id)];
-  const ticked = $(".choice input:not(:checked)", region);
+  const ticked = $(".choice [name=entry]:not(:checked)", region);
   if (ticked || region.innerHTML !== next.innerHTML) region.replaceChildren(...next.childNodes);
 }
 
