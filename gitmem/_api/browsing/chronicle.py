@@ -11,7 +11,7 @@ from gitmem._api.browsing.records import Point, Told
 from gitmem._api.timeline import Filter
 from gitmem._entries.diff import Operation
 from gitmem._store import revisions
-from gitmem._store.history import History
+from gitmem._store.history import Commit, History
 from gitmem.errors import NotFound
 from gitmem.records import Entry, Revision
 
@@ -26,6 +26,13 @@ class Row(NamedTuple):
     operations: Sequence[Operation]
     shown: bool
     is_merge: bool
+    gone: Sequence[str]
+    """What a merge that raised conflicts removed, not all of which its message records."""
+
+
+def _gone(commit: Commit) -> Sequence[str]:
+    deltas = commit.deltas() if commit.is_merge and commit.number("Conflicts") else ()
+    return [d.before.id for d in deltas if d.before and (not d.after or d.after.id != d.before.id)]
 
 
 class Chronicle:
@@ -53,7 +60,7 @@ class Chronicle:
         known = self.head if self.head and self._leads_to(history) else None
         shows = Filter(None, None, None, empty=False).shows
         fresh = [
-            Row(history.clock(c), c.record(), c.operations, shows(c), c.is_merge)
+            Row(history.clock(c), c.record(), c.operations, shows(c), c.is_merge, _gone(c))
             for c in history.walk(without=known)
         ][::-1]
         if not known:
@@ -82,6 +89,7 @@ class Chronicle:
             self.removing.append(index)
         # Counting ids, and not the sums in each revision, counts once what two machines both added.
         self._alive.difference_update(id for op in row.operations for id in op.ids)
+        self._alive.difference_update(row.gone)
         for op in row.operations:
             if op.op != "removed":
                 self._alive.add(op.id)

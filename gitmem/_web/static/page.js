@@ -67,7 +67,8 @@ async function show(url, { history: how = "replaceState", unasked = false } = {}
   const moved = address.pathname + address.search !== shown;
   const editors = moved ? [] : $$(".editor").map((form) => [form.parentElement, form]);
   for (const region of $$("[data-region]")) refill(region.id, fresh);
-  Object.assign(content().dataset, next.dataset, { seen: next.dataset.token });
+  Object.assign(content().dataset, next.dataset);
+  delete content().dataset.seen;
   for (const [holder, form] of editors) (document.getElementById(holder.id) ?? $("#new") ?? content()).append(form);
   document.title = fresh.title;
   shown = address.pathname + address.search;

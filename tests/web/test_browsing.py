@@ -1,0 +1,61 @@
+"""The reader behind the page remembers a lot, and must still agree with `Memory`."""
+
+import random
+
+from gitmem._api.browsing.browser import Browser
+from tests.web import story
+
+
+def pages(browser, scope, **options):
+    found = [browser.entries(scope, None, 4, **options)]
+    while found[-1].later:
+        found.append(browser.entries(scope, found[-1].later, 4, **options))
+    return found
+
+
+def test_it_agrees_with_memory_through_edits_rollbacks_and_syncs(machine, machines):
+    desktop, chance = machines("desktop"), random.Random(1)
+    for each in (machine, desktop):
+        story.checkout(each)
+    here, there = story.noted(machine), desktop.memory()
+    story.connect(machine, desktop)
+    browser, scope, conflicts = Browser(here), here.scope, 0
+    for round in range(6):
+        for memory in (here, there):
+            first, *others = memory.entries()
+            memory.add(f"Both machines learn lesson {round}.", topic=f"t{round % 3}")
+            memory.edit(first.id, text=f"Version {chance.random()}")
+            memory.forget(chance.choice(others).id)
+            if round % 2:
+                memory.rollback("HEAD")
+            browser.timeline(scope, 1, kind=None, machine=None, before=None)
+        there.sync()
+        here.sync()
+        there.sync()
+
+        entries = here.entries()
+        timeline = browser.timeline(scope, 1000, kind=None, machine=None, before=None)
+        assert timeline.revisions == here.log()
+        assert timeline.sizes[-1].entries == len(entries)
+        assert [told.entry for leaf in pages(browser, scope) for told in leaf.entries] == entries
+        rivals = {entry.conflict_id for entry in here.conflicts()}
+        assert browser.place(scope).conflicts == len(rivals)
+        conflicts += len(rivals)
+    assert conflicts
+    for entry in entries:
+        events = browser.life(scope, entry.id, 0, 100).events
+        assert {r.rev for r, _ in events} == {each.revision.rev for each in here.blame(entry.id)}
+    for revision in here.log()[::7]:
+        past = pages(browser, scope, at=revision.rev)
+        then = [entry.text for entry in here.entries(at=revision.rev)]
+        assert [told.entry.text for leaf in past for told in leaf.entries] == then
+        assert past[0].total == len(then)
+
+
+def test_paging_back_retraces_paging_forward_and_copies_keep_their_ids(notes):
+    (notes.path() / "copy.md").write_text(story.NOTES)
+    entries, browser = notes.entries(), Browser(notes)
+    found = pages(browser, notes.scope)
+    assert [told.entry for leaf in found for told in leaf.entries] == entries
+    earlier = [browser.entries(notes.scope, leaf.earlier, 4) for leaf in found[1:]]
+    assert earlier == found[:-1] and found[0].earlier is None
