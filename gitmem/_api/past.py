@@ -35,12 +35,11 @@ def removed(context: Context, scopes: list[Scope], search: Search) -> list[Hit]:
     for scope in scopes:
         with context.reading(scope, capture=False) as history:
             gone += removals.removed(history)
-    return among(context, gone, search)
+    return with_removals(context, search.of_entries([each.entry for each in gone], None), gone)
 
 
-def among(context: Context, removed: list[removals.Gone], search: Search) -> list[Hit]:
+def with_removals(context: Context, hits: list[Hit], removed: list[removals.Gone]) -> list[Hit]:
     gone = {(each.entry.scope, each.entry.id): each for each in removed}
-    hits = search.of_entries([each.entry for each in gone.values()], None)
     return [replace(hit, removed=_removal(context, gone[hit.scope, hit.id])) for hit in hits]
 
 

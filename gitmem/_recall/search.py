@@ -54,11 +54,10 @@ class Search:
 
     def of_entries(self, entries: list[Entry], day: str | None) -> list[Hit]:
         """Search entries that are not in the index, as on that day; with none, none is retired."""
-        from gitmem._recall.catch_up import in_memory
+        return self.of_corpus(corpus_of(entries, day)) if self._limit and entries else []
 
-        if not (self._limit and entries):
-            return []
-        return self._hits(Corpus(in_memory(entries), sorted({e.scope for e in entries}), day), None)
+    def of_corpus(self, corpus: Corpus) -> list[Hit]:
+        return self._hits(corpus, None) if self._limit else []
 
     def _hits(self, corpus: Corpus, fusion: Fusion | None) -> list[Hit]:
         question = Question(self._query, corpus)
@@ -99,6 +98,12 @@ class Search:
             score=round(match.score, 6),
             highlights=highlights,
         )
+
+
+def corpus_of(entries: list[Entry], day: str | None) -> Corpus:
+    from gitmem._recall.catch_up import in_memory
+
+    return Corpus(in_memory(entries), sorted({entry.scope for entry in entries}), day)
 
 
 def _distinct(ranked: list[Match]) -> Iterator[Match]:

@@ -68,6 +68,11 @@ class Commit:
     def deltas(self) -> list[Delta]:
         recorded = self.operations if "Kind" in self.trailers else ()
         before, after = (self.repository.snapshot(id) for id in (self.parent, self.id))
+        if recorded and not self.is_merge:
+            # Other files matter only for the ids, and the message can vouch for those.
+            deltas = before.diff_alone(after, recorded)
+            if [delta.operation()[:3] for delta in deltas] == [op[:3] for op in recorded]:
+                return deltas
         return before.diff(after, recorded)
 
     def record(self, *, changes: bool = False) -> Revision:

@@ -176,6 +176,11 @@ class Snapshot:
         before, after = trees((self, new), self.differing(new))
         return diff(before, after, recorded)
 
+    def diff_alone(self, new: Snapshot, recorded: Sequence[Operation]) -> list[Delta]:
+        """Reads only the files that differ, so an id is wrong if another file claims it too."""
+        files = self.differing(new)
+        return diff(self._tree(files), new._tree(files), recorded)
+
 
 def trees(snapshots: Sequence[Snapshot], wanted: Collection[str]) -> list[Tree]:
     """A tree for each snapshot, all over the same files."""

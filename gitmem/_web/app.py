@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
-import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict
@@ -23,7 +21,7 @@ from gitmem import Memory
 from gitmem._api.browsing.browser import Browser
 from gitmem._web import actions, pages, rendering
 from gitmem._web.jobs import Jobs
-from gitmem._web.replies import refusal
+from gitmem._web.replies import explained, refusal
 from gitmem.errors import Ambiguous, GitmemError, InvalidInput, NotFound
 
 _LARGEST_BODY = 1024 * 1024
@@ -57,7 +55,8 @@ def application(memory: Memory) -> Starlette:
     jobs = Jobs(browser)
     # The store's caches are not thread-safe. What takes long is a job, in a process of its own.
     store = ThreadPoolExecutor(1, "store")
-    store.submit(_warm, browser)
+    store.submit(rendering.prepare)
+    store.submit(_read_ahead, store, browser.prepare())
 
     def viewing(view: pages.View) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
@@ -95,11 +94,11 @@ def application(memory: Memory) -> Starlette:
     )
 
 
-def _warm(browser: Browser) -> None:
-    """Read the project while the browser starts. A page will tell of whatever goes wrong."""
-    with suppress(GitmemError, OSError):
-        browser.entries(browser.here, None, 1)
-    rendering.prepare()
+def _read_ahead(store: ThreadPoolExecutor, steps: Iterator[None]) -> None:
+    """One step, and then to the back of the queue. A page will tell of whatever goes wrong."""
+    with suppress(StopIteration, GitmemError):
+        next(steps)
+        store.submit(_read_ahead, store, steps)
 
 
 def _show(view: pages.View, browser: Browser, request: Request) -> Response:
@@ -137,13 +136,5 @@ def _refusal(error: Exception) -> Response:
 
 
 def _explained(error: Exception) -> tuple[GitmemError, int]:
-    if isinstance(error, GitmemError):
-        return error, _STATUS.get(type(error), 409)
-    if isinstance(error, OSError):
-        return GitmemError(
-            f"{error.strerror or error}: {error.filename}", "try `gitmem doctor`"
-        ), 409
-    if os.environ.get("GITMEM_DEBUG"):
-        traceback.print_exception(error)
-    hint = "this is a bug in gitmem; set GITMEM_DEBUG=1 for a traceback to report"
-    return GitmemError(f"unexpected {type(error).__name__}: {error}", hint), 500
+    expected = isinstance(error, GitmemError | OSError)
+    return explained(error), _STATUS.get(type(error), 409 if expected else 500)

@@ -25,7 +25,6 @@ class Chart(NamedTuple):
     levels: Sequence[tuple[float, int]]
     moments: Sequence[tuple[float, str]]
     first: int
-    last: int
 
 
 def draw(timeline: Timeline) -> Chart | None:
@@ -57,7 +56,6 @@ def draw(timeline: Timeline) -> Chart | None:
         levels=[(height(level), level) for level in (0, top // 2, top)],
         moments=[(97 * share, _moment(start + span * share, span)) for share in ticks],
         first=points[0].entries,
-        last=points[-1].entries,
     )
 
 

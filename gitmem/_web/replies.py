@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitmem._wording.text import safe
+from gitmem.errors import GitmemError
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,18 @@ class Reply:
 
 def refusal(message: str, hint: str | None) -> Reply:
     return Reply(sentence(message), tone="error", notes=(sentence(hint),) if hint else ())
+
+
+def explained(error: Exception) -> GitmemError:
+    """Whatever went wrong, as a cause and a next step."""
+    if isinstance(error, GitmemError):
+        return error
+    if isinstance(error, OSError):
+        return GitmemError(str(error), "`gitmem doctor` checks the store")
+    if os.environ.get("GITMEM_DEBUG"):
+        traceback.print_exception(error)
+    hint = "this is a bug in gitmem; set GITMEM_DEBUG=1 for a traceback to report"
+    return GitmemError(f"unexpected {type(error).__name__}: {error}", hint)
 
 
 def sentence(text: str) -> str:

@@ -10,10 +10,9 @@ from dataclasses import asdict, replace
 
 from gitmem import Memory
 from gitmem._web import links
-from gitmem._web.replies import Reply, Step, refusal, sentence
+from gitmem._web.replies import Reply, Step, explained, refusal, sentence
 from gitmem._wording.changes import tally
 from gitmem._wording.text import count, safe
-from gitmem.errors import GitmemError
 
 
 def main() -> None:
@@ -26,8 +25,9 @@ def main() -> None:
             on_progress=lambda text: _say(progress=safe(text)),
         )
         reply = _sync(memory) if order["kind"] == "sync" else _dream(memory, order["offline"])
-    except GitmemError as error:
-        reply = refusal(error.message, error.hint)
+    except Exception as error:
+        problem = explained(error)
+        reply = refusal(problem.message, problem.hint)
     _say(reply=asdict(replace(reply, notes=(*reply.notes, *map(sentence, warnings))[:10])))
 
 

@@ -49,7 +49,6 @@ def test_it_agrees_with_memory_through_edits_rollbacks_and_syncs(machine, machin
         past = pages(browser, scope, at=revision.rev)
         then = [entry.text for entry in here.entries(at=revision.rev)]
         assert [told.entry.text for leaf in past for told in leaf.entries] == then
-        assert past[0].total == len(then)
 
 
 def test_paging_back_retraces_paging_forward_and_copies_keep_their_ids(notes):

@@ -32,7 +32,7 @@ from gitmem._api.browsing.records import (
 from gitmem._api.context import Context, Listener
 from gitmem._api.memory import Memory
 from gitmem._recall import removed
-from gitmem._recall.search import Search
+from gitmem._recall.search import Search, corpus_of
 from gitmem._store import lookup, projects
 from gitmem._store.history import History
 from gitmem._store.scope import Scope, scopes
@@ -126,7 +126,7 @@ class Browser:
                 index = chronicle.find(history, at, self._name(history), state=True)
                 state = history.repository.snapshot(chronicle.rows[index].revision.rev)
                 files: dict[str, int | None] = dict.fromkeys(shelf.markdown(state))
-                total = chronicle.sizes[index]
+                total = None
 
                 def read(path: str) -> Sequence[Entry]:
                     key = "file", scope, path, state.files[path]
@@ -149,7 +149,7 @@ class Browser:
                 entries=[chronicle.told(_marked(entry, marks), index) for entry in entries],
                 earlier=earlier,
                 later=later,
-                total=total,
+                total=total if earlier or later else len(entries),
                 files=files,
                 sections=shelf.sections(read(entries[0].file)) if entries else {},
                 types=now.types,
@@ -171,6 +171,7 @@ class Browser:
             return Timeline(
                 revisions=found[:size],
                 more=len(found) > size,
+                entries=len(self._shelf(history).by_id),
                 kinds={name: len(rows) for name, rows in sorted(chronicle.by_kind.items())},
                 machines=dict(sorted(chronicle.machines.items())),
                 sizes=chronicle.points(range(len(chronicle.rows)), 200),
@@ -321,15 +322,34 @@ class Browser:
         sessions = self._sessions(among[0]) if scope else []
         with self._context.explained():
             hits = staleness.marked(self._context, wanted.of_scopes([*among, *sessions]))
+        key = "corpus", *((each.name, each.head()) for each in among)
         gone = [each for one in among for each in self._gone(one)] if query.strip() else []
-        return hits, past.among(self._context, gone, wanted)
+        if not gone:
+            return hits, []
+        corpus = self._once(key, lambda: corpus_of([each.entry for each in gone], None))
+        return hits, past.with_removals(self._context, wanted.of_corpus(corpus), gone)
+
+    def prepare(self) -> Iterator[None]:
+        """Read ahead what this project's views and searches need, in steps that others can part."""
+        with self._reading(self.here) as (history, chronicle):
+            yield
+            self._shelf(history)
+            yield
+            for _ in self._removals(history, chronicle):
+                yield
+                # After a purge, what was read so far must not reach the cache.
+                if history.repository.scope.head() != history.head:
+                    return
+
+    def _removals(self, history: History, chronicle: Chronicle) -> Iterator[removed.Gone]:
+        revs = [chronicle.rows[index].revision.rev for index in reversed(chronicle.removing)]
+        return removed.removals(history.repository.scope, map(history.commit, revs))
 
     def _gone(self, scope: Scope) -> list[removed.Gone]:
         with self._reading(scope.name) as (history, chronicle):
 
             def find() -> list[removed.Gone]:
-                revs = (chronicle.rows[i].revision.rev for i in reversed(chronicle.removing))
-                found = removed.removals(scope, map(history.commit, revs))
+                found = self._removals(history, chronicle)
                 return removed.still_gone(found, list(self._shelf(history).by_id.values()))
 
             return self._once(("gone", scope.name, history.head), find)

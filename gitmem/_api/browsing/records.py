@@ -54,7 +54,8 @@ class Leaf:
     entries: Sequence[Told]
     earlier: Spot | None
     later: Spot | None
-    total: int
+    total: int | None
+    """Unknown for a past state of more than one page."""
     files: Mapping[str, int | None]
     """Each file with its number of entries, which a past state is not read to find."""
     sections: Mapping[str, int]
@@ -80,6 +81,7 @@ class Timeline:
 
     revisions: Sequence[Revision]
     more: bool
+    entries: int
     kinds: Mapping[str, int]
     machines: Mapping[str, int]
     sizes: Sequence[Point]

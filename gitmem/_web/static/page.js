@@ -42,6 +42,7 @@ function toast(reply, id = "toast-reply") {
 let latest = 0;
 let asked = 0;
 let shown = here();
+let shownAt = Date.now();
 
 // What a person has typed or ticked exists nowhere else, so no refresh may replace it.
 const isBusy = () => Boolean($(".editor, .choice [name=entry]:not(:checked)", content()));
@@ -65,11 +66,12 @@ async function show(url, { history: how = "replaceState", unasked = false } = {}
   const position = $$("[data-row]").indexOf(row);
   const address = new URL(response.url);
   const moved = address.pathname + address.search !== shown;
-  const editors = moved ? [] : $$(".editor").map((form) => [form.parentElement, form]);
+  const editors = $$(".editor").filter((form) => !moved || isTyped(form)).map((form) => [form.parentElement, form]);
   for (const region of $$("[data-region]")) refill(region.id, fresh);
   Object.assign(content().dataset, next.dataset);
   delete content().dataset.seen;
-  for (const [holder, form] of editors) (document.getElementById(holder.id) ?? $("#new") ?? content()).append(form);
+  for (const [holder, form] of editors) (document.getElementById(holder.id) ?? $("#new") ?? content()).prepend(form);
+  shownAt = Date.now();
   document.title = fresh.title;
   shown = address.pathname + address.search;
   if (shown !== here()) history[how](null, "", shown);
@@ -259,9 +261,6 @@ async function search() {
   clearTimeout(pause);
   const [words, { pathname }] = [$("#q").value, new URL($(".search").action)];
   const searching = location.pathname === pathname;
-  if (!searching && $$(".editor").some(isTyped)) {
-    return toast({ tone: "warn", message: "Save or cancel your edit before you search." });
-  }
   if (!searching) beforeSearch = here();
   const url = words.trim() || !beforeSearch ? `${pathname}?${new URLSearchParams({ q: words })}` : beforeSearch;
   await show(url, { history: searching ? "replaceState" : "pushState" }).catch(() => {});
@@ -349,7 +348,9 @@ async function follow() {
     if (reply.tone === "error" || !reply.message) nextCapture.set(scope, Date.now() + (reply.tone === "error" ? 60000 : 3000));
     toast(reply, "toast-capture");
   }
-  const behind = token !== (isBusy() || inUse() ? (dataset.seen ?? dataset.token) : dataset.token);
+  // "5 min ago" grows old even when nothing changes.
+  const aged = Date.now() - shownAt > 60000;
+  const behind = isBusy() || inUse() ? token !== (dataset.seen ?? dataset.token) : aged || token !== dataset.token;
   if (behind && !acting) await show(shown, { unasked: true });
   for (const job of jobs) {
     const message = job.kind === "sync" ? "Syncing…" : "Dreaming…";
