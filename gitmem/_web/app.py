@@ -25,7 +25,7 @@ from gitmem._web.replies import explained, refusal
 from gitmem.errors import Ambiguous, GitmemError, InvalidInput, NotFound
 
 _LARGEST_BODY = 1024 * 1024
-_STATUS = {NotFound: 404, InvalidInput: 400, Ambiguous: 400}
+_STATUS: dict[type[Exception], int] = {NotFound: 404, InvalidInput: 400, Ambiguous: 400}
 _VIEWS = {
     "/": pages.overview,
     "/search": pages.search,
