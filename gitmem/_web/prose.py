@@ -21,6 +21,8 @@ _WEB = re.compile(r"https?://", re.IGNORECASE)
 _FILE = re.compile(r"(?!/)[^:?#]+\.md(#.*)?")
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)\n.*\n(---|\+\+\+|\.\.\.)", re.DOTALL)
 _DEEPEST = 40
+_MOST_MARKS = 1500
+"""Thousands of unclosed brackets take the parser seconds."""
 
 
 class _Parser(MarkdownIt):
@@ -54,7 +56,7 @@ def render(entry: Entry) -> Markup:
 def _render(text: str, scope: str, folder: str) -> Markup:
     text = visible(text)
     as_written = Markup("<pre>{}</pre>").format(text)
-    if _FRONT_MATTER.fullmatch(text):
+    if _FRONT_MATTER.fullmatch(text) or sum(map(text.count, "[*|")) > _MOST_MARKS:
         return as_written
     tokens = _parser.parse(text)
     for token in _every(tokens):

@@ -58,3 +58,15 @@ def test_paging_back_retraces_paging_forward_and_copies_keep_their_ids(notes):
     assert [told.entry for leaf in found for told in leaf.entries] == entries
     earlier = [browser.entries(notes.scope, leaf.earlier, 4) for leaf in found[1:]]
     assert earlier == found[:-1] and found[0].earlier is None
+
+
+def test_a_thinned_chart_keeps_the_dream_that_removed_most(notes):
+    for number in range(45):
+        if number == 20:
+            worst = story.bad_dream(notes).rev
+        story.dream(notes, "Add", ("add", [], "new", {"text": f"Lesson {number}."}))
+    with story.earlier(-400):
+        story.dream(notes, "Add", ("add", [], "new", {"text": "A lesson long after."}))
+    found = Browser(notes).timeline(notes.scope, 1, kind=None, machine=None, before=None)
+    assert len(found.dreams) < 10
+    assert [(p.revision.rev, p.step) for p in found.dreams if p.step < 0] == [(worst, -2)]

@@ -171,6 +171,7 @@ def test_only_web_addresses_and_memory_files_become_links(text):
         ("[unseen]: https://example.invalid", "unseen"),
         ("<!-- unseen -->", "&lt;!-- unseen --&gt;"),
         ("a\u202eb\U000e0041", "a&lt;U+202E&gt;b&lt;U+E0041&gt;"),
+        pytest.param("[" * 60_000, "<pre>[[[", id="brackets"),
         ("> " * 90 + "deep", "deep"),
         ('[a](https://example.invalid "aside")', "aside"),
         ("```sh aside\nls\n```", "aside"),

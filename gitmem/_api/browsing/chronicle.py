@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -138,19 +139,23 @@ class Chronicle:
         return found
 
     def points(self, indices: Sequence[int], most: int) -> list[Point]:
-        """The first of these rows, and the last in each of `most` equal stretches of time."""
+        """Of too many rows: the first, the last in each stretch of time, and the largest losses."""
         chosen = indices
         if len(indices) > most:
             start, end = (self.rows[indices[at]].clock for at in (0, -1))
             ends = (start + (end - start) * step // most for step in range(most + 1))
             found = (bisect_right(indices, at, key=lambda i: self.rows[i].clock) for at in ends)
-            chosen = sorted({indices[0], *(indices[max(at - 1, 0)] for at in found)})
+            losses = heapq.nsmallest(5, (i for i in indices if self._step(i) < 0), key=self._step)
+            chosen = sorted({indices[0], *losses, *(indices[max(at - 1, 0)] for at in found)})
         return [
             Point(
                 clock=self.rows[i].clock / 1000,
                 entries=self.sizes[i],
-                step=self.sizes[i] - (self.sizes[i - 1] if i else 0),
+                step=self._step(i),
                 revision=self.rows[i].revision,
             )
             for i in chosen
         ]
+
+    def _step(self, index: int) -> int:
+        return self.sizes[index] - (self.sizes[index - 1] if index else 0)
