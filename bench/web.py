@@ -20,7 +20,6 @@ from bench.stores import SECTIONS, program, sentences
 from bench.timing import hardware
 from gitmem import Memory
 
-SIZES = ((100, 50), (10_000, 5_000))
 WORDS = ("billing retries", "gateway tokens", "ledger refunds", "mailer reports", "catalog orders")
 # From the start of the navigation: the server's part, and the first frame after the page loaded.
 TIMES = """() => new Promise((done) => requestAnimationFrame(() => setTimeout(() => {
@@ -128,6 +127,7 @@ def serving(root: Path) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--revisions", type=int, default=5000, help="of the large store")
     parser.add_argument("--per-file", type=int, default=250, help="entries in each file")
     parser.add_argument(
         "--keep", type=Path, help="a folder for the stores, which are slow to build"
@@ -139,7 +139,7 @@ def main() -> None:
         folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         browser = stack.enter_context(sync_playwright()).chromium.launch(executable_path=chromium)
         sites = []
-        for entries, revisions in SIZES:
+        for entries, revisions in ((100, 50), (10_000, options.revisions)):
             root = folder / f"{entries}-{revisions}-{options.per_file}"
             if not root.exists():
                 build(root, entries, revisions, options.per_file)

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+import threading
 import time
 
 import pytest
@@ -120,3 +121,24 @@ def test_a_running_page_keeps_up_with_edits_purges_and_damage(machine, notes, se
     (notes.path() / ".git" / "refs" / "heads" / "main").write_text(os.urandom(20).hex())
     assert "is damaged" in site.get(site.project).text
     assert all("Still here." in site.get(path).text for path in ("/", "/global"))
+
+
+def test_a_dream_finishes_after_the_page_is_stopped(api, notes, serve):
+    asked, stopped = threading.Event(), threading.Event()
+    removal = {"op": "remove", "id": story.id_of(notes, "make lint"), "reason": "unused"}
+
+    def answer(request):
+        asked.set()
+        stopped.wait(60)
+        return {"operations": [removal]}
+
+    api.answer = answer
+    site = serve()
+    assert site.do("dream")["job"] == site.do("dream")["job"]
+    assert asked.wait(60)
+    site.process.send_signal(signal.SIGINT)
+    assert site.process.wait(60) == 0
+    stopped.set()
+    # The job shares the server's stderr, which ends when the job does.
+    assert site.process.stderr.read() == b"Press Ctrl-C to stop.\n"
+    assert [run.status for run in notes.runs()] == ["applied"]
