@@ -9,6 +9,8 @@ import time
 
 import pytest
 
+from tests.web import story
+
 
 def test_it_prints_its_url_first_opens_a_browser_and_stops_on_ctrl_c(machine, tmp_path):
     opened, browser = tmp_path / "opened", tmp_path / "browser"
