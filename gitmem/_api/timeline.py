@@ -108,20 +108,27 @@ def _by_text(history: History, waiting: dict[str, str]) -> dict[str, Revision]:
 
 
 def life(context: Context, id: str) -> list[Blame]:
-    found = []
     with context.reading() as history:
-        scope = history.repository.scope.name
-        for commit, operation in history.life(lookup.ever(history, id, context.name)):
-            for delta in commit.deltas():
-                if delta.node.id == operation.id:
-                    entry, change = delta.node.record(scope), delta.record(scope)
-                    revision = commit.record()
-                    transcript = _transcript(context, revision.session)
-                    found.append(
-                        Blame(entry=entry, revision=revision, change=change, transcript=transcript)
-                    )
-                    break
+        found = list(_steps(context, history, lookup.ever(history, id, context.name)))
+        # A rival is born in a merge, but its words come from the entry that was in dispute.
+        if found and (original := found[-1].entry.conflict_id):
+            born = found[-1].revision.rev
+            earlier = _steps(context, History(history.repository, born), original)
+            found += (step for step in earlier if step.revision.rev != born)
     return found
+
+
+def _steps(context: Context, history: History, id: str) -> Iterator[Blame]:
+    scope = history.repository.scope.name
+    for commit, operation in history.life(id):
+        if delta := next((d for d in commit.deltas() if d.node.id == operation.id), None):
+            revision = commit.record()
+            yield Blame(
+                entry=delta.node.record(scope),
+                revision=revision,
+                change=delta.record(scope),
+                transcript=_transcript(context, revision.session),
+            )
 
 
 def _transcript(context: Context, session: str | None) -> str | None:

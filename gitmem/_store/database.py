@@ -23,7 +23,7 @@ def connect(home: Home, path: str, schema: str) -> Iterator[sqlite3.Connection]:
     try:
         with (
             disk.private(),
-            closing(sqlite3.connect(path, _PATIENCE_SECONDS)) as database,
+            closing(sqlite3.connect(path, timeout=_PATIENCE_SECONDS)) as database,
             database,
         ):
             database.executescript(f"PRAGMA secure_delete = ON; {schema}")
@@ -40,7 +40,7 @@ def connect(home: Home, path: str, schema: str) -> Iterator[sqlite3.Connection]:
 
 def is_sound(path: str) -> bool:
     try:
-        with closing(sqlite3.connect(path, 5)) as database:
+        with closing(sqlite3.connect(path, timeout=5)) as database:
             return bool(database.execute("PRAGMA quick_check").fetchone() == ("ok",))
     except sqlite3.Error as error:
         return not _is_damage(error)

@@ -321,4 +321,5 @@ def _made_by_merge(deltas: Sequence[Delta], other: Snapshot) -> list[Delta]:
     made = [d for d in deltas if d.after and d.after.block.claim not in theirs]
     made = [d for d in made if not d.before or d.before.id != d.node.id]
     disputed = {delta.node.block.meta.get("conflict") for delta in made}
-    return made + [delta for delta in deltas if not delta.after and delta.node.id in disputed]
+    gone = (delta for delta in deltas if not delta.after)
+    return made + [d for d in gone if d.node.block.meta.get("conflict", d.node.id) in disputed]

@@ -14,6 +14,7 @@ from gitmem._cli import catalog
 from gitmem._cli.call import Call
 from gitmem._cli.params import REQUIRED, declared
 from gitmem._store.settings import SETTINGS
+from gitmem._web import actions, app
 
 PINNED = Path(__file__).with_name("surface.txt")
 
@@ -59,9 +60,14 @@ def tools():
             )
 
 
+def routes():
+    yield from (f"route GET {path}" for path in app._VIEWS)
+    yield from (f"route POST do/{action}" for action in actions._ACTIONS)
+
+
 def current():
     settings = (f"setting {key}" for key in SETTINGS)
-    return {*python(), *json_keys(), *commands(), *tools(), *settings}
+    return {*python(), *json_keys(), *commands(), *tools(), *routes(), *settings}
 
 
 def pinned():

@@ -261,3 +261,16 @@ def test_status_counts_what_waits_in_each_direction(laptop, desktop):
     state = desktop.json("status")["sync"]
     assert (state["ahead"], state["behind"], state["last_error"]) == (0, 0, None)
     assert state["last_success"]
+
+
+def test_a_rivals_life_and_a_second_dispute_are_told_in_full(laptop, desktop):
+    id = add(laptop, "The cache lasts an hour.", "-g")
+    sync(laptop, desktop)
+    for word in ("day", "week"):
+        for machine in (laptop, desktop):
+            machine.run("edit", "-g", id, "--text", f"The cache lasts a {word} on {machine.name}.")
+        sync(laptop, desktop, laptop)
+        id = next(e["id"] for e in laptop.json("conflicts", "-g") if "laptop" in e["text"])
+        assert laptop.json("blame", "-g", id)[-1]["entry"]["text"] == "The cache lasts an hour."
+    merge = laptop.json("log", "-g", "--kind", "sync")[0]
+    assert (merge["added"] - merge["removed"], len(laptop.json("conflicts", "-g"))) == (1, 3)
