@@ -46,7 +46,13 @@ def add(
         path = file_name(name, work.head.files)
         if supersedes is not None:
             labels = {**labels, "supersedes": lookup.find(work.head, supersedes, context.name).id}
-        edit = Edit(work.head, context.name, files={path, *work.head.holders(ids.of_text(text))})
+        claim = ids.of_text(text)
+        edit = Edit(
+            work.head,
+            context.name,
+            files={path, *work.head.holders(claim)},
+            about=lambda block: block.claim == claim or block.text == text,
+        )
         same = [
             node
             for node in edit.holding(text)
@@ -84,7 +90,7 @@ def edit(
             commit = revisions.resolve(work.history, base, context.name, state=True)
             seen = work.repository.snapshot(commit.id)
         path = None if topic is None else topic_file(topic, seen.files)
-        edit = Edit(seen, context.name, [id], [path] if path else [])
+        edit = Edit(seen, context.name, [id], [path] if path else [], lookup.named([id]))
         node = edit.node(id)
         if typed is not None and is_hand_edit:
             work.typed(node.path, typed.encode("utf-8", "replace"))
@@ -107,7 +113,7 @@ def forget(context: Context, wanted: Sequence[str], reason: str | None) -> Outco
         return Outcome(rev=None)
     _require_scope(context, wanted[0])
     with context.writing() as work:
-        edit = Edit(work.head, context.name, wanted)
+        edit = Edit(work.head, context.name, wanted, about=lookup.named(wanted))
         if any("conflict" in edit.node(id).block.meta for id in wanted):
             edit = Edit(work.head, context.name, files=work.head.files)
         nodes = list(dict.fromkeys(map(edit.node, wanted)))

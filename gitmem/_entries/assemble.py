@@ -121,4 +121,4 @@ def _write(
         pick(old.format.newline, mine.format.newline, yours.format.newline),
         pick(old.format.final_newline, mine.format.final_newline, yours.format.final_newline),
     )
-    return document.write(body, pick(old.tail, mine.tail, yours.tail), form)
+    return document.write(body, pick(old.tail, mine.tail, yours.tail), form, mine)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitmem._entries import comments, ids, limits, spans
@@ -31,6 +32,25 @@ class Block(NamedTuple):
     @property
     def stamped(self) -> bool:
         return self.meta.get("id") == self.claim
+
+
+class Folded(Block):
+    """Stands for a run of entries, and takes up their lines."""
+
+    blocks: Sequence[Block]
+
+    @classmethod
+    def of(cls, run: Sequence[Block]) -> Folded:
+        folded = cls("other", "folded", "", "".join([block.gap + block.raw for block in run]))
+        folded.blocks = run
+        return folded
+
+
+def unfolded(found: Sequence[Block]) -> list[Block]:
+    whole: list[Block] = []
+    for block in found:
+        whole += block.blocks if isinstance(block, Folded) else (block,)
+    return whole
 
 
 def read(shape: str, gap: str, raw: str) -> Block:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from gitmem._entries import blocks, comments, encoding, limits
+from gitmem._entries import blocks, comments, encoding, limits, splice
 from gitmem._entries.blocks import Block
 from gitmem._entries.encoding import Format
 
@@ -19,20 +19,29 @@ class Document(NamedTuple):
     tail: str
     format: Format
 
+    def unfolded(self) -> Document:
+        return self._replace(blocks=blocks.unfolded(self.blocks))
+
 
 EMPTY = Document(b"", (), "", Format())
 
 
-def parse(data: bytes) -> Document:
-    """Raises `Unreadable` for a binary file or one past a limit."""
+def parse(data: bytes, like: Document = EMPTY) -> Document:
+    """Raises `Unreadable` for a binary file or one past a limit.
+
+    `like`, another version of the file, changes only how long it takes.
+    """
     if len(data) > limits.FILE_BYTES:
         raise limits.file_too_large()
     text, form = encoding.decode(data)
-    found, tail = blocks.read_all(text)
+    near = splice.reread(like.blocks, encoding.decode(like.data)[0], text)
+    found, tail = near or blocks.read_all(text)
     return Document(data, found, tail, form)
 
 
-def write(wanted: Sequence[Block], tail: str = "", form: Format = EMPTY.format) -> Document:
+def write(
+    wanted: Sequence[Block], tail: str = "", form: Format = EMPTY.format, like: Document = EMPTY
+) -> Document:
     """Join blocks into a file that reads back as those blocks.
 
     Blocks that were never neighbours can fuse: a paragraph joins the item above it, and a new
@@ -42,11 +51,13 @@ def write(wanted: Sequence[Block], tail: str = "", form: Format = EMPTY.format) 
         blocks.entry(block.text, block.meta) if index and block.shape == "front" else block
         for index, block in enumerate(wanted)
     ]
-    for remedy in (list, _part_neighbours, _close_blocks, _part_all):
+    document = parse(encoding.encode(_join(wanted) + tail, form), like)
+    wanted = blocks.unfolded(wanted)
+    for remedy in (_part_neighbours, _close_blocks, _part_all):
+        if document.blocks == wanted or _reading(document.blocks) == _reading(wanted):
+            break
         wanted = remedy(wanted)
         document = parse(encoding.encode(_join(wanted) + tail, form))
-        if _reading(document.blocks) == _reading(wanted):
-            break
     return document
 
 

@@ -37,7 +37,7 @@ class Draft:
 
     def files(self) -> dict[str, Document]:
         """Every file of the tree, with the edits."""
-        files = dict(self.tree.files)
+        files = {path: each.unfolded() for path, each in self.tree.files.items()}
         touched = {node.path for node in self._replaced} | self._added.keys()
         nodes: defaultdict[str, list[Node]] = defaultdict(list)
         for node in self.tree.nodes:
@@ -52,7 +52,7 @@ class Draft:
             form = old.format
             if body and body[-1] is not last:
                 form = form._replace(final_newline=True)
-            files[path] = document.write(body, old.tail, form)
+            files[path] = document.write(body, old.tail, form, old)
         return files
 
     def _edited(self, nodes: list[Node]) -> list[Block]:

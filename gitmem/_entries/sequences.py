@@ -1,4 +1,4 @@
-"""Three-way merges of sequences: the order of siblings, and the lines of a long entry."""
+"""Comparing and merging sequences: the order of siblings, and the lines of a long entry."""
 
 from __future__ import annotations
 
@@ -8,6 +8,23 @@ from collections.abc import Hashable, Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item", bound=Hashable)
+
+
+def shared_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+    """How many items both begin with, and how many of the rest both end with."""
+    head = tail = 0
+    most = min(len(old), len(new))
+    # Slices compare in C, so halving beats a loop over the items.
+    step = 1 << most.bit_length()
+    while step := step >> 1:
+        if head + step <= most and old[head : head + step] == new[head : head + step]:
+            head += step
+    step = 1 << most.bit_length()
+    while step := step >> 1:
+        reach, end = -tail - step, -tail or None
+        if head - reach <= most and old[reach:end] == new[reach:end]:
+            tail += step
+    return head, tail
 
 
 def unmoved(base: Sequence[Item], side: Sequence[Item]) -> dict[Item, int]:

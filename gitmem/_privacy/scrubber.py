@@ -12,6 +12,8 @@ from gitmem._privacy.findings import MARKER, Finding, joined, replaced
 
 _OWN = r"\[redacted:[a-z0-9-]{1,40}\]|<!-- gitmem: id=[0-9a-f]{12}"
 _MOST_PASSES = 4
+_CONTEXT = 256
+"""No built-in detector but that of private keys looks this far past the line that it judges."""
 
 
 class Scrubbed(NamedTuple):
@@ -55,6 +57,19 @@ class Scrubber(NamedTuple):
             text = replaced(text, found)
             kinds += [finding.kind for finding in found]
         return Scrubbed(text, tuple(kinds))
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a line is judged by its surroundings alone, in a text with no private key."""
+        return not (self.patterns or self.fingerprints or self.personal)
+
+    def stays_clean(self, text: str, start: int, end: int) -> bool:
+        """For a text that was clean until this part of it changed. False means: scrub it all."""
+        if not self.is_local or "PRIVATE" in text or "Private-Lines:" in text:
+            return False
+        first = text.rfind("\n", 0, max(start - _CONTEXT, 0)) + 1
+        last = text.find("\n", end + _CONTEXT) + 1 or len(text)
+        return not self.find(text[first:last])
 
     def clean(self, text: str) -> str:
         return self.scrub(text).text

@@ -1,28 +1,74 @@
-"""A cache of the ids that each blob claims, so that one file can be read without the others."""
+"""A cache of the ids that each blob claims, so that one file can be read without the others.
+
+A blob's id names its bytes, so nothing here goes stale.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Mapping, Set
 from contextlib import suppress
 
 from gitmem._store import disk
 from gitmem._store.scope import Scope
 
 _VERSION = "1"
+_MOST_REMEMBERED = 4_000_000
+_FEW = 8
+_known: dict[str, str] = {}
+_absent: tuple[Set[str], Set[str]] = frozenset(), frozenset()
+"""Ids, and blobs that were found to claim none of them."""
 
 
-def of_blobs(scope: Scope, blobs: Iterable[str], read: Callable[[str], str]) -> dict[str, str]:
-    """Each blob's claims, joined by spaces. `read` works out those that are not cached."""
+def of_blobs(
+    scope: Scope, blobs: Collection[str], read: Callable[[str], str], at_hand: Collection[str]
+) -> dict[str, str]:
+    """Each blob's claims, joined by spaces. `read` works them out, quickly for those `at_hand`."""
+    global _known
+    known = _known
+    found = {blob: known[blob] for blob in blobs if blob in known}
+    found.update({blob: read(blob) for blob in blobs if blob not in found and blob in at_hand})
+    if any(blob not in found for blob in blobs):
+        found = _through_file(scope, blobs, found, read)
+    is_full = sum(map(len, known.values())) + 200 * len(known) > _MOST_REMEMBERED
+    _known = found if is_full else known | found
+    return found
+
+
+def _through_file(
+    scope: Scope, blobs: Collection[str], ready: Mapping[str, str], read: Callable[[str], str]
+) -> dict[str, str]:
     path = scope.home.cache("claims", f"{scope.folder}.json")
     cached = disk.read_json(path)
     if cached.pop("version", None) != _VERSION:
         cached = {}
     found = {blob: cached.pop(blob, None) for blob in dict.fromkeys(blobs)}
     missing = [blob for blob, claims in found.items() if not isinstance(claims, str)]
-    found.update((blob, read(blob)) for blob in missing)
-    # A few small files are parsed again faster than the cache is written.
-    if sum(len(found[blob]) for blob in missing) > 13 * 50 or len(missing) > 8:
-        recent = dict(list(cached.items())[-8:])
+    found.update((blob, ready[blob] if blob in ready else read(blob)) for blob in missing)
+    # A small part of a scope is parsed again faster than the cache of all of it is written.
+    small = max(13 * 50, sum(map(len, found.values())) // 200)
+    if sum(len(found[blob]) for blob in missing) > small or len(missing) > _FEW:
+        recent = dict(list(cached.items())[-_FEW:])
         with suppress(OSError):
             disk.write_json(path, {**recent, **found, "version": _VERSION}, durable=False)
+    return found
+
+
+def sharing(ids: Set[str], claims: Mapping[str, str]) -> set[str]:
+    """Which of these blobs claim one of the ids.
+
+    A write asks this several times of nearly the same ids and blobs, so it checks only what is new.
+    """
+    global _absent
+    checked_ids, checked_blobs = _absent
+    new = ids - checked_ids
+    found = {
+        blob
+        for blob, own in claims.items()
+        if (
+            any(id in own for id in new)
+            if blob in checked_blobs and len(new) <= _FEW
+            else not ids.isdisjoint(own.split())
+        )
+    }
+    _absent = frozenset(ids), claims.keys() - found
     return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from gitmem._entries import blocks, comments, ids
 from gitmem._entries.blocks import Block
@@ -18,13 +18,22 @@ _NONE: Labels = {}
 
 
 class Edit:
-    """Only `files`, and those that hold the entries named in `ids`, are parsed and may change."""
+    """Only `files`, and those that hold the entries named in `ids`, are parsed and may change.
+
+    With `about`, its tree may lack all other entries, which makes a large file cheap to change.
+    """
 
     def __init__(
-        self, snapshot: Snapshot, where: str, ids: Iterable[str] = (), files: Iterable[str] = ()
+        self,
+        snapshot: Snapshot,
+        where: str,
+        ids: Iterable[str] = (),
+        files: Iterable[str] = (),
+        about: Callable[[Block], object] | None = None,
     ) -> None:
         self.snapshot = snapshot
-        self.tree = snapshot.tree({*files, *lookup.files_of(snapshot, ids)})
+        wanted = {*files, *lookup.files_of(snapshot, ids)}
+        self.tree = snapshot.excerpt(wanted, about) if about else snapshot.tree(wanted)
         self.operations: list[Operation] = []
         self._where = where
         self._draft = Draft(self.tree)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+from gitmem._entries.blocks import Block
 from gitmem._entries.tree import Node, Tree
 from gitmem._store.history import History
 from gitmem._store.snapshot import Snapshot
@@ -57,7 +58,13 @@ def only(prefix: str, matches: Iterable[str], where: str) -> str:
 
 
 def find(snapshot: Snapshot, id: str, where: str) -> Node:
-    return in_tree(snapshot.tree(files_of(snapshot, [id])), id, where)
+    return in_tree(snapshot.excerpt(files_of(snapshot, [id]), named([id])), id, where)
+
+
+def named(ids: Iterable[str]) -> Callable[[Block], bool]:
+    """Tells the blocks that these ids, or prefixes, may stand for."""
+    prefixes = tuple(map(prefix_of, ids))
+    return lambda block: block.claim.startswith(prefixes)
 
 
 def ever(history: History, id: str, where: str) -> str:

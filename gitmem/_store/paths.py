@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 import unicodedata
+from functools import lru_cache
 
 # These are compiled on first use, which a search of an unchanged scope never reaches.
 _UNSAFE = (
@@ -29,10 +30,12 @@ def is_markdown(path: str) -> bool:
     return path[-3:].lower() == ".md"
 
 
+@lru_cache(4096)
 def is_editor_file(name: str) -> bool:
     return bool(re.search(_EDITOR_FILE, name))
 
 
+@lru_cache(4096)
 def is_safe(path: str) -> bool:
     """Whether a path stays inside its scope and out of git's own files, on every platform."""
     if re.search(_UNSAFE, path) or path.count("/") > 32 or len(path.encode()) > 1024:
@@ -58,7 +61,8 @@ class Names:
 
     def admit(self, path: str) -> bool:
         name = folded(path)
-        folders = {name[:index] for index, letter in enumerate(name) if letter == "/"}
+        letters = enumerate(name) if "/" in name else ()
+        folders = {name[:index] for index, letter in letters if letter == "/"}
         if name in self._files or name in self._folders or folders & self._files:
             return False
         self._files.add(name)

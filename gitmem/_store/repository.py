@@ -92,6 +92,9 @@ class Repository:
         self._git: pygit2.Repository | None = None
         self._checked: set[str] = set()
         self._snapshots: dict[str | None, Snapshot] = {}
+        self._sizes: dict[str, int] = {}
+        self._written: tuple[Mapping[str, str], str] | None = None
+        """The files and the id of the last tree written."""
 
     @property
     def git(self) -> pygit2.Repository:
@@ -105,6 +108,8 @@ class Repository:
             self._git.free()
         self._git = None
         self._snapshots.clear()
+        self._sizes.clear()
+        self._written = None
 
     def exists(self) -> bool:
         """A garbled HEAD counts as none, so that `create` writes it again."""
@@ -143,6 +148,14 @@ class Repository:
     def blob(self, id: str) -> bytes:
         return self.object(id, pygit2.Blob).data
 
+    def size(self, blob: str) -> int:
+        if blob not in self._sizes:
+            try:
+                self._sizes[blob] = self.git.odb.read_header(blob)[1]
+            except (KeyError, pygit2.GitError, OSError):
+                return len(self.blob(blob))
+        return self._sizes[blob]
+
     def find_commit(self, prefix: str) -> str | None:
         """Raises ValueError if several objects begin that way."""
         self.check_loose()
@@ -172,7 +185,8 @@ class Repository:
             builder.insert(name, blob, FileMode.BLOB)
         for name, inner in folders.items():
             builder.insert(name, self.write_tree(inner, unwritten), FileMode.TREE)
-        return str(builder.write())
+        self._written = dict(files), str(builder.write())
+        return self._written[1]
 
     def write_commit(
         self,
@@ -210,7 +224,8 @@ class Repository:
         except (pygit2.GitError, OSError):
             os.unlink(os.path.join(self.git_dir, "index"))
             index = self.git.index
-        index.read_tree(self.write_tree(files, {}))
+        last = self._written
+        index.read_tree(last[1] if last and last[0] == files else self.write_tree(files, {}))
         self._past_lock("index.lock", index.write)
 
     def _past_lock(self, name: str, write: Callable[[], Any]) -> None:

@@ -42,8 +42,10 @@ class Scope:
         else:
             self.folder = f"{_FOLDERS[self.kind]}/{self.id}"
         # Claude Code's own memory is searched through a copy, which is no memory of gitmem's.
-        self.path = (home.cache if self.kind == "cc" else home.memory)(*self.folder.split("/"))
-        self.git_dir = os.path.join(self.path, ".git")
+        area = "cache" if self.kind == "cc" else "memory"
+        # A search makes one of these for each session, and `os.path.join` would be most of it.
+        self.path = f"{home.path.rstrip(os.sep)}/{area}/{self.folder}".replace("/", os.sep)
+        self.git_dir = f"{self.path}{os.sep}.git"
 
     def __repr__(self) -> str:
         return f"Scope({self.name})"
@@ -57,7 +59,7 @@ class Scope:
 
     def head(self) -> str | None:
         """The latest commit, read without loading git. None before the first."""
-        if loose := disk.read(os.path.join(self.git_dir, *BRANCH.split("/"))):
+        if loose := disk.read(f"{self.git_dir}/{BRANCH}"):
             return loose.decode("ascii", "replace").strip()
         for line in (disk.read(os.path.join(self.git_dir, "packed-refs")) or b"").splitlines():
             if line.endswith(b" " + BRANCH.encode()):

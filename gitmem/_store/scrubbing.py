@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem._entries import encoding, limits
+from gitmem._entries.sequences import shared_ends
 from gitmem._privacy.findings import MARKER, tally
 from gitmem._privacy.scrubber import Scrubber
 from gitmem._store import purges, settings
@@ -17,6 +18,9 @@ from gitmem._store.scope import Scope
 if TYPE_CHECKING:
     from gitmem._entries.diff import Operation
     from gitmem._store.snapshot import Snapshot
+
+_last_clean = ""
+"""The last file in which the built-in detectors found nothing. A server writes one many times."""
 
 
 def scrubber(
@@ -87,7 +91,15 @@ class Files:
             text, form = encoding.decode(data)
         except limits.Unreadable:
             return data, ()
-        text, kinds = self.scrubber_of(path).scrub(text)
+        global _last_clean
+        scrubber, earlier = self.scrubber_of(path), _last_clean
+        head, tail = shared_ends(earlier, text)
+        if head + tail > len(text) // 2 and scrubber.stays_clean(text, head, len(text) - tail):
+            _last_clean = text
+            return data, ()
+        text, kinds = scrubber.scrub(text)
+        if not kinds and scrubber.is_local:
+            _last_clean = text
         return (encoding.encode(text, form) if kinds else data), kinds
 
     def snapshot(self, state: Snapshot, paths: Iterable[str]) -> tuple[Snapshot, list[Redacted]]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import pygit2
 from pygit2.enums import FileMode
 
-from gitmem._entries import document, limits
+from gitmem._entries import document, excerpt, limits
+from gitmem._entries.blocks import Block
 from gitmem._entries.diff import Delta, Operation, diff
 from gitmem._entries.document import Document
 from gitmem._entries.tree import Tree, file_order
@@ -25,10 +26,12 @@ _MOST_FILES = 50_000
 _PARSED_BYTES = 6 * 1024 * 1024
 _parsed: dict[str, Document] = {}
 """Recently parsed blobs, oldest first. A blob's id names its bytes, so none goes stale."""
+_latest: dict[str, str] = {}
+"""The blob last parsed at each path, which the next one there is likely to resemble."""
 
 
-def _remember(blob: str, parsed: Document) -> Document:
-    _parsed[blob] = parsed
+def _remember(path: str, blob: str, parsed: Document) -> Document:
+    _parsed[blob], _latest[path] = parsed, blob
     if len(_parsed) % 8 == 0 or len(parsed.data) > 256 * 1024:
         size = 0
         for count, (id, each) in enumerate(reversed(list(_parsed.items()))):
@@ -81,7 +84,7 @@ class Snapshot:
                 refused[path] = "its name is not safe on every system"
             elif mode not in (FileMode.BLOB, FileMode.BLOB_EXECUTABLE):
                 refused[path] = "it is a link or a submodule"
-            elif id not in _parsed and _size(repository, id) > limits.FILE_BYTES:
+            elif id not in _parsed and repository.size(id) > limits.FILE_BYTES:
                 refused[path] = limits.file_too_large().message
             elif not names.admit(path):
                 refused[path] = "its name differs from another only in letter case"
@@ -94,15 +97,14 @@ class Snapshot:
 
     def document(self, path: str) -> Document | None:
         """None for a file that is missing, is not markdown, or cannot be read as entries."""
-        return (
-            self._parse(self.files[path])
-            if path in self.files and paths.is_markdown(path)
-            else None
-        )
-
-    def _parse(self, blob: str) -> Document | None:
+        if path not in self.files or not paths.is_markdown(path):
+            return None
+        blob = self.files[path]
+        if parsed := _parsed.get(blob):
+            return parsed
         try:
-            return _parsed.get(blob) or _remember(blob, document.parse(self.data(blob)))
+            like = _parsed.get(_latest.get(path, ""), document.EMPTY)
+            return _remember(path, blob, document.parse(self.data(blob), like))
         except limits.Unreadable:
             return None
 
@@ -118,17 +120,19 @@ class Snapshot:
             if blob != blobs.get(path):
                 blobs[path], unwritten[blob] = blob, data
                 if not isinstance(content, bytes):
-                    _remember(blob, content)
+                    _remember(path, blob, content)
         return Snapshot(self.repository, blobs, None, unwritten)
 
     @cached_property
     def _claims(self) -> dict[str, str]:
-        def read(blob: str) -> str:
-            parsed = self._parse(blob)
-            return " ".join(block.claim for block in parsed.blocks if block.claim) if parsed else ""
-
         markdown = {path: blob for path, blob in self.files.items() if paths.is_markdown(path)}
-        known = claims.of_blobs(self.repository.scope, markdown.values(), read)
+        places = {blob: path for path, blob in markdown.items()}
+
+        def read(blob: str) -> str:
+            found = (self.document(places[blob]) or document.EMPTY).blocks
+            return " ".join([block.claim for block in found if block.claim])
+
+        known = claims.of_blobs(self.repository.scope, places, read, _parsed)
         return {path: known[blob] for path, blob in markdown.items()}
 
     def claimed(self) -> list[str]:
@@ -137,7 +141,8 @@ class Snapshot:
 
     def holders(self, prefix: str) -> set[str]:
         """The files in which a claimed id begins with this."""
-        return {path for path, ids in self._claims.items() if f" {prefix}" in f" {ids}"}
+        spaced = f" {prefix}"
+        return {p for p, ids in self._claims.items() if spaced in ids or ids.startswith(prefix)}
 
     def related(self, wanted: Iterable[str]) -> set[str]:
         """These files, and all others that claim one of their ids."""
@@ -147,9 +152,9 @@ class Snapshot:
         ids = {id for path in found for id in self._claims.get(path, "").split()}
         if not ids:
             return found
-        return found | {
-            path for path, own in self._claims.items() if not ids.isdisjoint(own.split())
-        }
+        others = {path: self.files[path] for path in self._claims.keys() - found}
+        shared = claims.sharing(ids, {blob: self._claims[path] for path, blob in others.items()})
+        return found | {path for path, blob in others.items() if blob in shared}
 
     def contested(self, wanted: Iterable[str]) -> set[str]:
         """Those of these files that hold an entry whose id had to be rehashed."""
@@ -158,10 +163,14 @@ class Snapshot:
 
     def tree(self, wanted: Iterable[str] | None = None) -> Tree:
         """A tree of at least these files, in which their ids are right for the whole scope."""
-        return self._tree(self.files if wanted is None else self.related(wanted))
+        return Tree(self._documents(self.files if wanted is None else self.related(wanted)))
 
-    def _tree(self, wanted: Iterable[str]) -> Tree:
-        return Tree({path: parsed for path in wanted if (parsed := self.document(path))})
+    def excerpt(self, wanted: Iterable[str], about: Callable[[Block], object]) -> Tree:
+        """The same, but it may leave out any entry that it is not `about`."""
+        return Tree(excerpt.around(self._documents(self.related(wanted)), about))
+
+    def _documents(self, wanted: Iterable[str]) -> dict[str, Document]:
+        return {path: parsed for path in wanted if (parsed := self.document(path))}
 
     def entries(self, wanted: Iterable[str] | None = None) -> list[Entry]:
         chosen = set(self.files if wanted is None else wanted)
@@ -173,8 +182,10 @@ class Snapshot:
         return sorted({path for differing in items for path, _ in differing}, key=file_order)
 
     def diff(self, new: Snapshot, recorded: Sequence[Operation] = ()) -> list[Delta]:
-        before, after = trees((self, new), self.differing(new))
-        return diff(before, after, recorded)
+        before, after = _lined_up((self, new), self.differing(new))
+        named = {id for operation in recorded for id in operation.ids}
+        short = excerpt.of_difference(before, after, named)
+        return diff(Tree(short[0]), Tree(short[1]), recorded)
 
     def diff_alone(self, new: Snapshot, recorded: Sequence[Operation]) -> list[Delta]:
         """Reads only the files that differ, so an id is wrong if another file claims it too."""
@@ -184,8 +195,12 @@ class Snapshot:
 
 def trees(snapshots: Sequence[Snapshot], wanted: Collection[str]) -> list[Tree]:
     """A tree for each snapshot, all over the same files."""
+    return [Tree(files) for files in _lined_up(snapshots, wanted)]
+
+
+def _lined_up(snapshots: Sequence[Snapshot], wanted: Collection[str]) -> list[dict[str, Document]]:
     shared = set(wanted).union(*(snapshot.related(wanted) for snapshot in snapshots if wanted))
-    return [snapshot._tree(shared) for snapshot in snapshots]
+    return [snapshot._documents(shared) for snapshot in snapshots]
 
 
 def _listing(repository: Repository, tree: str, prefix: str) -> Iterator[tuple[str, int, str]]:
@@ -195,10 +210,3 @@ def _listing(repository: Repository, tree: str, prefix: str) -> Iterator[tuple[s
         yield prefix + name, item.filemode, str(item.id)
         if item.filemode == FileMode.TREE and paths.is_safe(prefix + name):
             yield from _listing(repository, str(item.id), f"{prefix}{name}/")
-
-
-def _size(repository: Repository, blob: str) -> int:
-    try:
-        return repository.git.odb.read_header(blob)[1]
-    except (KeyError, pygit2.GitError, OSError):
-        return len(repository.blob(blob))

@@ -269,20 +269,25 @@ class Transaction:
             message.summarise(deltas, files)
         )
         text = message.write(summary, [delta.operation() for delta in recorded], trailers)
+        # A blob that git has already may be damaged there, so that one is read back.
+        fresh = {id: data for id, data in new.unwritten.items() if not self.repository.has(id)}
         tree = self.repository.write_tree(new.files, new.unwritten)
         rev = self.repository.write_commit(tree, parents, text, self.files.is_purged)
-        self.advance(rev)
+        self.advance(rev, fresh)
         return Committed(rev, deltas)
 
-    def advance(self, commit: str) -> None:
-        """Move the branch and the files to a commit that the repository holds."""
+    def advance(self, commit: str, blobs: Mapping[str, bytes] = {}) -> None:
+        """Move the branch and the files to a commit that the repository holds.
+
+        `blobs` need not be read from there.
+        """
         tree, new = self.worktree, self.repository.snapshot(commit)
         if tree.pending:
             raise StoreError("the last change could not be put in the files", "free some space")
         for path in new.files:
             if not paths.is_writable_here(path) or paths.is_editor_file(path.rpartition("/")[2]):
                 tree.skipped[path] = "its name cannot be used on this system"
-        swap.prepare(tree, commit, new.files, self._seen, new.data)
+        swap.prepare(tree, commit, new.files, self._seen, lambda id: blobs.get(id) or new.data(id))
         self.repository.move_branch(commit)
         self.head = new
         # The change is made. If the rest fails, on a full disk say, the next command finishes it.

@@ -1,0 +1,62 @@
+"""Files with the entries that a question is not about folded away, so that it costs less.
+
+An excerpt keeps every heading, each wanted entry, and the neighbours of both. Lines, sections
+and ids in a tree of excerpts are those of the whole files, and `document.write` unfolds them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+from gitmem._entries.blocks import Block, Folded
+from gitmem._entries.document import Document
+from gitmem._entries.sequences import shared_ends
+from gitmem._entries.tree import Files
+
+_NEIGHBOURS = 2
+"""How far placing an entry, and taking one out, look to either side."""
+
+
+def around(files: Files, wanted: Callable[[Block], object]) -> Files:
+    if _contested(files):
+        return files
+    return {
+        path: _fold(each, [n for n, b in enumerate(each.blocks) if b.kind != "entry" or wanted(b)])
+        for path, each in files.items()
+    }
+
+
+def of_difference(old: Files, new: Files, ids: Collection[str]) -> tuple[Files, Files]:
+    """Both sides without the entries that they share in place, but for those with these ids."""
+    if old.keys() != new.keys() or _contested(old) or _contested(new):
+        return old, new
+    sides: tuple[dict[str, Document], dict[str, Document]] = {}, {}
+    for path in old:
+        head, tail = shared_ends(old[path].blocks, new[path].blocks)
+        for side, each in zip(sides, (old[path], new[path]), strict=True):
+            end = len(each.blocks) - tail
+            # A heading that came, went or changed moves all that is under it.
+            if any(block.level for block in each.blocks[head:end]):
+                return old, new
+            kept = [n for n, b in enumerate(each.blocks) if b.kind != "entry" or b.claim in ids]
+            side[path] = _fold(each, [*kept, *range(head - 1, end + 1)])
+    return sides
+
+
+def _contested(files: Files) -> bool:
+    """An entry that lost its claim has an id that depends on all the others."""
+    claims = [block.claim for each in files.values() for block in each.blocks if block.claim]
+    return len(set(claims)) < len(claims)
+
+
+def _fold(whole: Document, kept: Iterable[int]) -> Document:
+    found: Sequence[Block] = whole.blocks
+    shown: list[Block] = []
+    position = 0
+    for index in sorted({-1, *kept, len(found)}):
+        if position < (start := index - _NEIGHBOURS):
+            shown.append(Folded.of(found[position:start]))
+            position = start
+        shown += found[position : index + _NEIGHBOURS + 1]
+        position = index + _NEIGHBOURS + 1
+    return whole._replace(blocks=shown)

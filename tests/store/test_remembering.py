@@ -1,0 +1,54 @@
+"""What a process remembers from one write to the next changes no result."""
+
+import random
+
+from bench import planted
+from bench.stores import sentences
+from gitmem._privacy.scrubber import Scrubber
+from gitmem._store import claims
+from gitmem._store.home import Home
+from gitmem._store.scope import Scope
+from gitmem._store.scrubbing import Files
+
+RANDOM = "q8Zr4vLx9Tn2Kp7Wm3Yd"
+HALVES = [
+    ("api", f"\nkey = {RANDOM}\n"),
+    ("-----BEGIN RSA PRIVATE KEY-----\n" + ">\n" * 90, f"{RANDOM * 3}\n"),
+    (
+        "-----BEGIN RSA PRIVATE KEY-----\n" + "\n" * 400,
+        f"{RANDOM * 3}\n-----END RSA PRIVATE KEY-----",
+    ),
+    ("the password is ", f"{RANDOM}\n"),
+]
+
+
+def test_scrubbing_around_a_change_finds_what_scrubbing_everything_does(tmp_path):
+    files, texts = Files(Scope(Home(tmp_path), "global")), sentences()
+    rng = random.Random(0)
+    notes = [f"- {next(texts)}\n" for _ in range(30)]
+    changes = [(first, first + second) for first, second in HALVES]
+    changes += [(second, first + second) for first, second in HALVES]
+    for secret in planted.secrets():
+        cut = rng.randrange(len(secret.text))
+        changes += [("", secret.text), (f"{secret.text[:cut]} … {secret.text[cut:]}", secret.text)]
+        changes += [(f"{secret.text} gitmem-allow", secret.text), ("", next(texts))]
+    redacted = 0
+    for change in changes:
+        at = rng.randint(0, len(notes))
+        for middle in change:
+            text = "".join([*notes[:at], middle, "\n", *notes[at:]])
+            clean, kinds = Scrubber().scrub(text)
+            assert files.data("MEMORY.md", text.encode()) == (clean.encode(), kinds), middle
+            redacted += bool(kinds)
+    assert redacted > len(changes) // 2
+
+
+def test_the_blobs_that_share_an_id_do_not_depend_on_earlier_questions():
+    rng = random.Random(0)
+    pool = [f"{rng.getrandbits(48):012x}" for _ in range(200)]
+    blobs = {f"blob {n}": " ".join(rng.sample(pool, 5)) for n in range(20)}
+    ids = set()
+    for _ in range(1000):
+        ids = ids ^ set(rng.sample(pool, rng.choice([0, 1, 1, 12]))) if len(ids) < 30 else set()
+        among = {blob: blobs[blob] for blob in rng.sample(sorted(blobs), 17)}
+        assert claims.sharing(ids, among) == {b for b in among if ids & set(among[b].split())}
