@@ -418,6 +418,8 @@ class PurgeResult:
 
 def to_json(value: Any) -> Any:
     """Turn records, and containers of them, into what `json.dumps` takes."""
+    if value is None or isinstance(value, (str, int)):
+        return value
     if is_dataclass(value):
         return {f.name: to_json(getattr(value, f.name)) for f in fields(value)}
     if isinstance(value, list | tuple):

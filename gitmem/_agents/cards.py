@@ -90,8 +90,8 @@ class Deck:
             # An entry's id can change when another file takes or frees that id.
             changed = snapshot.related(changed) if before else changed
             unchanged = snapshot.files.keys() - changed
-            rows = [(card, line) for card, line in zip(self._cards(), self._lines, strict=True)]
-            rows = [row for row in rows if row[0].file in unchanged]
+            earlier = zip(self._cards(), self._lines, strict=True) if unchanged else ()
+            rows = [row for row in earlier if row[0].file in unchanged]
             for path in changed:
                 rows += [(card, json.dumps(card).encode()) for card in _of_file(snapshot, path)]
         rows.sort(key=lambda row: row[0][:5])
@@ -119,7 +119,7 @@ def _superseded(cards: list[Card]) -> set[str]:
         if len(prefix) >= 4 and not card.id.startswith(prefix)
     }
     lengths = set(map(len, named))
-    return {card.id for card in cards if any(card.id[:length] in named for length in lengths)}
+    return {card.id for length in lengths for card in cards if card.id[:length] in named}
 
 
 def _of_file(snapshot: Snapshot, path: str) -> Iterator[Card]:

@@ -38,6 +38,7 @@ def take_in(
 ) -> Outcome:
     """`source` names where the documents came from, so that a later import can follow its edits."""
     documents = dict(_scrubbed(context, scope, documents))
+    context.progress(f"Importing into {context.name_of(scope)}")
     record = context.home.state("imports", f"{ids.derive(scope.name, source)}.json")
     if dry_run:
         with context.reading(scope) as history:
@@ -69,6 +70,7 @@ def _scrubbed(
 
 
 def _scrub(context: Context, files: scrubbing.Files, name: str, data: bytes) -> bytes:
+    context.progress(f"Reading {files.scrubber.clean(name)}")
     data, kinds = files.data(name, data)
     if kinds:
         context.warn(scrubbing.told(kinds, files.scrubber.clean(name)))

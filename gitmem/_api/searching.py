@@ -59,7 +59,7 @@ def search(
         from gitmem._api import semantic
 
         fusion = semantic.fusion(context, rerank=settings["search.semantic"] == "rerank")
-    hits = wanted.of_scopes(scopes, fusion)
+    hits = wanted.of_scopes(scopes, fusion, context.progress)
     if any(each.kind == "cc" for each in scopes):
         hits = list(map(claude_memory.at_source, hits))
     return marked(context, hits)

@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 
 from gitmem._api.context import Context
 from gitmem._store import conversations, lookup, times
-from gitmem._store.history import Commit, History
+from gitmem._store.history import Commit, History, counted
 from gitmem._store.scope import is_id, scopes
 from gitmem.errors import InvalidInput, NotFound
 from gitmem.records import KINDS, Blame, Revision
@@ -62,7 +62,8 @@ def log(
     if not all_scopes:
         with context.reading() as history:
             commits = islice(wanted.commits(history, context.name), limit)
-            return [commit.record(changes=changes) for commit in commits]
+            shown = counted(commits, "Reading", context.progress)
+            return [commit.record(changes=changes) for commit in shown]
     with ExitStack() as stack:
         walks = []
         for scope in scopes(context.home):
@@ -84,7 +85,7 @@ def blame(context: Context) -> list[Blame]:
         entries = history.state().entries()
         waiting = {entry.id for entry in entries}
         found: dict[str, Revision] = {}
-        for commit in history.walk():
+        for commit in counted(history.walk(), "Reading", context.progress):
             if not waiting:
                 break
             ids = waiting.intersection(op.id for op in commit.operations if op.op != "removed")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from typing import Annotated
 
 from gitmem import Memory
@@ -72,7 +73,7 @@ class Call:
         """
         if self.json:
             terminal.show_json(value)
-        elif shown := list(lines):
-            terminal.show(shown, page=page)
+        elif first := next(rest := iter(lines), None):
+            terminal.show(chain([first], rest), page=page)
         elif empty:
             terminal.note(empty)

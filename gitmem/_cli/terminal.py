@@ -44,8 +44,17 @@ def show_json(value: object) -> None:
     progress("")
     utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     indent = 2 if sys.stdout.isatty() else None
-    text = json.dumps(to_json(value), ensure_ascii=not utf8, indent=indent)
-    sys.stdout.write(safe_json(text) + "\n")
+    encoder = json.JSONEncoder(ensure_ascii=not utf8, indent=indent, default=to_json)
+    if indent or not isinstance(value, list):
+        sys.stdout.write(safe_json(encoder.encode(value)))
+    else:
+        # In pieces, since the text of a long list takes more memory than its records do.
+        sys.stdout.write("[")
+        for start in range(0, len(value), 1000):
+            piece = safe_json(encoder.encode(value[start : start + 1000]))[1:-1]
+            sys.stdout.write(f", {piece}" if start else piece)
+        sys.stdout.write("]")
+    sys.stdout.write("\n")
 
 
 def show_exact(data: bytes, lines: Iterable[Line]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from gitmem._wording.text import UNSAFE, safe
 from gitmem._wording.text import Span as Span
@@ -78,13 +79,15 @@ def cells(text: str) -> int:
 def table(rows: Iterable[list[Span]], *, indent: str = "", clip: bool = False) -> Iterator[Line]:
     """Align rows in columns two spaces apart. A column that is empty throughout takes no room."""
     rows = list(rows)
-    widths = [max(cells(safe(text)) for _, text in column) for column in zip(*rows, strict=True)]
+    width_of = lru_cache(1024)(lambda text: cells(safe(text)))
+    aligned = len(rows[0]) - 1 if rows else 0
+    widths = [max(width_of(row[column][1]) for row in rows) for column in range(aligned)]
     for row in rows:
         parts: list[str | Span] = [indent]
-        for (style, text), width in zip(row[:-1], widths, strict=False):
+        for (style, text), width in zip(row[:-1], widths, strict=True):
             if width:
-                parts += [(style, text), " " * (width - cells(safe(text)) + 2)]
-        hang = len(indent) + sum(width + 2 for width in widths[:-1] if width)
+                parts += [(style, text), " " * (width - width_of(text) + 2)]
+        hang = len(indent) + sum(width + 2 for width in widths if width)
         yield Line(*parts, row[-1], hang=hang, clip=clip)
 
 

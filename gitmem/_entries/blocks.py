@@ -12,6 +12,11 @@ from gitmem._entries.encoding import readable
 from gitmem.errors import InvalidInput
 
 _MARKER = re.compile(r" {0,3}(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?=\S)|[ \t]|(?=\n)|$)")
+_USUAL = re.compile(
+    r"- ([^\s<\udc80-\udcff][^<\r\n\udc80-\udcff]*+)"
+    r"(?:(?<= )<!-- gitmem: id=([0-9a-f]{12})(?: type=([a-z]+))? -->)?\n"
+)
+"""Most entries are one line with no more than an id and a type, and one match reads them."""
 _ONLY_COMMENTS = re.compile(r"(?:\s*+<!--(?:(?!-->).)*+-->)++\s*", re.DOTALL)
 _ATX = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
 
@@ -54,6 +59,15 @@ def unfolded(found: Sequence[Block]) -> list[Block]:
 
 
 def read(shape: str, gap: str, raw: str) -> Block:
+    if shape != "item" or not (usual := _USUAL.fullmatch(raw)):
+        return read_any(shape, gap, raw)
+    text, id, type = usual.groups()
+    text = text.rstrip()
+    meta = {"id": id, "type": type} if type else {"id": id} if id else {}
+    return Block("entry", shape, gap, raw, text, meta, id or ids.of_text(text))
+
+
+def read_any(shape: str, gap: str, raw: str) -> Block:
     source = _source(raw)
     if shape == "heading":
         if "\n" not in source and (atx := _ATX.match(source)):

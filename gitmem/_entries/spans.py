@@ -62,7 +62,7 @@ def refuse_long_runs(lines: list[str]) -> None:
 
 
 def find(lines: list[str]) -> Iterator[Span]:
-    lines = [plain_marker(line) for line in lines]
+    lines = [plain_marker(line) if "\xa0" in line else line for line in lines]
     start = _front_matter(lines)
     if start:
         yield "front", 0, start

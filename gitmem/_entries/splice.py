@@ -17,12 +17,14 @@ def reread(known: Sequence[Block], old: str, new: str) -> tuple[list[Block], str
     The part read again runs from an unchanged block to an unchanged block, and holds nothing but
     plain items and headings, before and after. Such lines neither open nor close anything.
     """
+    head, tail = shared_ends(old, new)
+    if not known or head + tail < len(new) // 2:
+        return None
     # Where a fence, raw HTML or front matter ends can depend on any line below it.
-    if not known or not {"code", "html"}.isdisjoint([block.shape for block in known]):
+    if not {"code", "html"}.isdisjoint([block.shape for block in known]):
         return None
     if known[0].shape != "front" and old.startswith(("---", "+++")):
         return None
-    head, tail = shared_ends(old, new)
     starts = list(accumulate([len(block.gap) + len(block.raw) for block in known], initial=0))
     first = max(bisect_right(starts, head) - 2, 0)
     end = bisect_left(starts, len(old) - tail + 1) + 1

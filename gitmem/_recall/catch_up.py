@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from tantivy import Index, IndexWriter, Query, Searcher
 
@@ -16,7 +17,9 @@ _HEAP_BYTES = 32_000_000
 _FILES_AT_ONCE = 32
 
 
-def catch_up(home: Home, index: Index, heads: dict[Scope, str]) -> None:
+def catch_up(
+    home: Home, index: Index, heads: dict[Scope, str], progress: Callable[[str], object]
+) -> None:
     """Index each scope as of its commit and drop those that were deleted, in one commit."""
     searcher = index.searcher()
     states = {state for state, _ in searcher.terms_with_prefix("state", "", Query.all_query())}
@@ -28,9 +31,11 @@ def catch_up(home: Home, index: Index, heads: dict[Scope, str]) -> None:
         for name in {state.partition(" ")[0] for state in states} - existing:
             if not Scope(home, name).exists():
                 writer.delete_documents_by_term("owner", name)
-        for scope, head in heads.items():
-            if documents.state(scope.name, head) not in states:
-                _update_scope(searcher, writer, scope, head)
+        behind = [each for each in heads if documents.state(each.name, heads[each]) not in states]
+        for number, scope in enumerate(behind, 1):
+            if number % 50 == 0:
+                progress(f"Indexing scope {number:,} of {len(behind):,}")
+            _update_scope(searcher, writer, scope, heads[scope], progress)
         writer.commit()
     finally:
         # This also gives up tantivy's own lock, which must not outlast ours.
@@ -54,7 +59,13 @@ def in_memory(entries: list[Entry]) -> Searcher:
     return index.searcher()
 
 
-def _update_scope(searcher: Searcher, writer: IndexWriter, scope: Scope, head: str) -> None:
+def _update_scope(
+    searcher: Searcher,
+    writer: IndexWriter,
+    scope: Scope,
+    head: str,
+    progress: Callable[[str], object],
+) -> None:
     before = documents.stored_under(searcher, scope.name) or {"files": {}, "contested": []}
     snapshot = Repository(scope).snapshot(head)
     files = dict(snapshot.files)
@@ -69,12 +80,18 @@ def _update_scope(searcher: Searcher, writer: IndexWriter, scope: Scope, head: s
     contested: list[str] = []
     for start in range(0, len(paths), _FILES_AT_ONCE):
         batch = paths[start : start + _FILES_AT_ONCE]
-        by_file = defaultdict(list)
-        for entry in snapshot.entries(batch):
-            by_file[entry.file].append(entry)
+        if len(batch) > 1:
+            progress(f"Indexing file {start + 1:,} of {len(paths):,}")
+        by_file: dict[str, list[Entry]] = {path: [] for path in batch}
+        rehashed = set()
+        for node in snapshot.tree(batch).entries:
+            if node.path in by_file:
+                by_file[node.path].append(node.record(scope.name))
+                if node.id != node.block.claim:
+                    rehashed.add(node.path)
         for path in batch:
             _update_file(searcher, writer, scope.name, path, by_file[path])
-        contested += sorted(snapshot.contested(batch))
+        contested += sorted(rehashed)
 
     writer.delete_documents_by_term("key", scope.name)
     writer.add_document(documents.of_scope(scope.name, head, files, contested))

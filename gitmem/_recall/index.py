@@ -23,12 +23,23 @@ def refresh(home: Home, scopes: list[Scope]) -> None:
         read(home, scopes, lambda searcher, names: None)
 
 
-def read(home: Home, scopes: list[Scope], reader: Reader[T]) -> T:
+def read(
+    home: Home, scopes: list[Scope], reader: Reader[T], progress: Callable[[str], object] = str
+) -> T:
     """Run `reader` on an index that reflects those scopes' heads.
 
     Damage may only show while reading, so the reading is part of each attempt.
     """
     folder = home.cache("search")
+
+    def caught_up(index: Index) -> T:
+        heads = _heads(scopes)
+        if not _is_current(index.searcher(), heads):
+            from gitmem._recall.catch_up import catch_up
+
+            catch_up(home, index, heads, progress)
+        return reader(index.searcher(), [scope.name for scope in heads])
+
     with disk.private():
         with _Attempt():
             heads, searcher = _heads(scopes), _open(folder).searcher()
@@ -36,12 +47,12 @@ def read(home: Home, scopes: list[Scope], reader: Reader[T]) -> T:
                 return reader(searcher, [scope.name for scope in heads])
         with _Attempt(disk.Busy), home.lock("index"):
             with _Attempt():
-                return _read_caught_up(home, _open(folder), scopes, reader)
+                return caught_up(_open(folder))
             disk.remove_tree(folder)
             disk.make_dirs(folder)
-            return _read_caught_up(home, _manual(Index(documents.SCHEMA, folder)), scopes, reader)
+            return caught_up(_manual(Index(documents.SCHEMA, folder)))
     # The home is read-only or full. A fault that is not the index's is raised from here.
-    return _read_caught_up(home, _manual(Index(documents.SCHEMA)), scopes, reader)
+    return caught_up(_manual(Index(documents.SCHEMA)))
 
 
 class _Attempt:
@@ -79,12 +90,3 @@ def _heads(scopes: list[Scope]) -> dict[Scope, str]:
 def _is_current(searcher: Searcher, heads: dict[Scope, str]) -> bool:
     states = (documents.state(scope.name, head) for scope, head in heads.items())
     return documents.count(searcher, documents.any_term("state", states)) == len(heads)
-
-
-def _read_caught_up(home: Home, index: Index, scopes: list[Scope], reader: Reader[T]) -> T:
-    heads = _heads(scopes)
-    if not _is_current(index.searcher(), heads):
-        from gitmem._recall.catch_up import catch_up
-
-        catch_up(home, index, heads)
-    return reader(index.searcher(), [scope.name for scope in heads])

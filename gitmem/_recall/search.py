@@ -41,7 +41,12 @@ class Search:
         self._limit = limit if query.strip() else 0
         self._floor = score_floor
 
-    def of_scopes(self, scopes: list[Scope], fusion: Fusion | None = None) -> list[Hit]:
+    def of_scopes(
+        self,
+        scopes: list[Scope],
+        fusion: Fusion | None = None,
+        progress: Callable[[str], object] = str,
+    ) -> list[Hit]:
         """Search the scopes as they are now."""
         if not (self._limit and any(scope.head() for scope in scopes)):
             return []
@@ -50,6 +55,7 @@ class Search:
             self._home,
             scopes,
             lambda searcher, names: self._hits(Corpus(searcher, names, today), fusion),
+            progress,
         )
 
     def of_entries(self, entries: list[Entry], day: str | None) -> list[Hit]:

@@ -7,9 +7,11 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from gitmem._entries import document, encoding, limits
+from gitmem._entries import document, encoding, excerpt, limits
+from gitmem._entries.blocks import Block
+from gitmem._entries.document import Document
 from gitmem._entries.draft import Draft
-from gitmem._entries.tree import Node, Tree
+from gitmem._entries.tree import Tree
 from gitmem._privacy import fingerprints
 from gitmem._privacy.findings import Finding, placeholder, replaced
 from gitmem._privacy.scrubber import apart_from_own, unmarked
@@ -36,6 +38,8 @@ class Eraser:
         """The purged texts, as far as they were found. They live only as long as this object."""
         self._fingerprints = sorted({each for purge in purges for each in purge.fingerprints})
         self._spare_marked = spare_marked
+        self._last = document.EMPTY
+        """Most versions of a file are much like the one read before."""
 
     def find(self, text: str) -> list[Finding]:
         found = list(fingerprints.find(self._fingerprints, text)) if self._fingerprints else []
@@ -60,28 +64,39 @@ class Eraser:
         """Cheaper than `file`, which parses twice."""
         if self.holds(data):
             return True
-        tree = _entries_in(name, data) if self.entries else None
-        return tree is not None and any(map(self._is_purged, tree.entries))
+        parsed = self._parse(name, data) if self.entries else None
+        return parsed is not None and any(map(self._is_purged, parsed.blocks))
 
-    def _is_purged(self, node: Node) -> bool:
-        return not self.entries.isdisjoint((node.block.claim, node.block.meta.get("conflict")))
+    def _is_purged(self, block: Block) -> bool:
+        return block.claim in self.entries or block.meta.get("conflict") in self.entries
+
+    def _parse(self, name: str, data: bytes) -> Document | None:
+        if not paths.is_markdown(name):
+            return None
+        try:
+            self._last = document.parse(data, self._last)
+        except limits.Unreadable:
+            return None
+        return self._last
 
     def file(self, name: str, data: bytes) -> Erased:
         if not self.entries and not self.holds(data):
             return Erased(data)
         removed: set[str] = set()
         reworded: set[str] = set()
-        if tree := _entries_in(name, data):
-            draft = Draft(tree)
-            for node in tree.entries:
-                if self._is_purged(node):
+        parsed = self._parse(name, data)
+        if parsed and self.entries:
+            draft = Draft(Tree(excerpt.around({name: parsed}, self._is_purged)))
+            for node in draft.tree.entries:
+                if self._is_purged(node.block):
                     draft.remove(node)
                     removed.add(node.block.claim)
                     self.met.add(fingerprints.plain(node.block.text))
-            data = draft.files()[name].data
+            parsed = draft.files()[name]
+            data = parsed.data
         text, form = _decoded(data)
         if found := self.find(text):
-            reworded = _claims_at(_entries_in(name, data) if removed else tree, text, found)
+            reworded = _claims_at(Tree({name: parsed} if parsed else {}), text, found)
             clean = self.text(text)
             data = (
                 encoding.encode(clean, form) if form else clean.encode("utf-8", "surrogateescape")
@@ -107,15 +122,8 @@ def _decoded(data: bytes) -> tuple[str, encoding.Format | None]:
         return data.decode("utf-8", "surrogateescape"), None
 
 
-def _entries_in(name: str, data: bytes) -> Tree | None:
-    try:
-        return Tree({name: document.parse(data)}) if paths.is_markdown(name) else None
-    except limits.Unreadable:
-        return None
-
-
-def _claims_at(tree: Tree | None, text: str, found: list[Finding]) -> set[str]:
-    entries = tree.entries if tree else []
+def _claims_at(tree: Tree, text: str, found: list[Finding]) -> set[str]:
+    entries = tree.entries
     ends = [match.start() for match in re.finditer(r"\r\n?|\n", text)]
     starts = [node.line for node in entries]
     claims = set()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
 
@@ -106,6 +106,16 @@ class Commit:
             return self.deltas()
         own = {op.id for op in self.operations}
         return [delta for delta in self.deltas() if delta.node.id in own]
+
+
+def counted(
+    commits: Iterable[Commit], doing: str, progress: Callable[[str], object]
+) -> Iterator[Commit]:
+    """The same commits, with word of how far a long walk has come."""
+    for number, commit in enumerate(commits, 1):
+        if number % 200 == 0:
+            progress(f"{doing} revision {number:,}")
+        yield commit
 
 
 class History:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,6 +16,9 @@ from gitmem._privacy.scrubber import Scrubber
 from gitmem._store.history import Commit
 from gitmem._store.repository import Repository
 from gitmem._store.scrubbing import Files
+
+_ROW = re.compile(rb"([^ ]*) ([^\0]*)\0(.{20})", re.DOTALL)
+"""An item of a tree: its mode, name and id."""
 
 
 class Found(NamedTuple):
@@ -67,9 +71,16 @@ def _changed(
     tree: pygit2.Tree, parents: list[pygit2.Tree], prefix: str
 ) -> Iterator[tuple[str, pygit2.Object, list[pygit2.Object]]]:
     """Also the files that a snapshot refuses, since a push sends those too."""
-    earlier = [{item.raw_name: item for item in parent} for parent in parents]
-    for item in tree:
-        olds = [each[item.raw_name] for each in earlier if item.raw_name in each]
+    # A tree's raw rows compare many times faster than its items do, and are in the same order.
+    rows = [_ROW.findall(parent.read_raw()) for parent in parents]
+    known = set().union(*rows)
+    earlier: list[dict[bytes, int]] = []
+    for index, row in enumerate(_ROW.findall(tree.read_raw())):
+        if row in known:
+            continue
+        item, name = tree[index], row[1]
+        earlier = earlier or [{row[1]: n for n, row in enumerate(each)} for each in rows]
+        olds = [each[at[name]] for each, at in zip(parents, earlier, strict=True) if name in at]
         if item.filemode == FileMode.COMMIT or any(old.id == item.id for old in olds):
             continue
         path = prefix + (item.raw_name or b"").decode("utf-8", "replace")

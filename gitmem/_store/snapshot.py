@@ -156,11 +156,6 @@ class Snapshot:
         shared = claims.sharing(ids, {blob: self._claims[path] for path, blob in others.items()})
         return found | {path for path, blob in others.items() if blob in shared}
 
-    def contested(self, wanted: Iterable[str]) -> set[str]:
-        """Those of these files that hold an entry whose id had to be rehashed."""
-        wanted = set(wanted)
-        return {n.path for n in self.tree(wanted).entries if n.id != n.block.claim} & wanted
-
     def tree(self, wanted: Iterable[str] | None = None) -> Tree:
         """A tree of at least these files, in which their ids are right for the whole scope."""
         return Tree(self._documents(self.files if wanted is None else self.related(wanted)))

@@ -178,7 +178,7 @@ class Exchange:
     def _trip(self, lane: Lane) -> Trip:
         name = lane.scope.name
         team = lane.scope.kind == "project" and self._routes.has_own(lane.scope.id)
-        new = Trip(lane, self._hub, self._ledger.rows[name], team=team)
+        new = Trip(lane, self._hub, self._ledger.rows[name], self._request.progress, team=team)
         trip = self._trips.setdefault(name, new)
         trip.lane = lane
         return trip

@@ -6,11 +6,11 @@ a remote's purge erases what its fingerprints and ids match, and no more.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from gitmem._store import disk, leaks, purges, purging, rewrite, transfer
-from gitmem._store.history import History
+from gitmem._store.history import History, counted
 from gitmem._store.purges import Purge
 from gitmem._store.repository import Repository
 from gitmem._store.rewrite import Past, Rewrite
@@ -108,11 +108,13 @@ def conclude(work: Transaction, alignment: Alignment) -> None:
         purging.prune(work)
 
 
-def require_clean(scope: Scope, head: str, there: str | None) -> None:
+def require_clean(
+    scope: Scope, head: str, there: str | None, progress: Callable[[str], object] = str
+) -> None:
     """Refuse to push a secret that the remote does not have yet."""
     own, files = Repository(scope), Files(scope, personal=False)
     outgoing = History(own, head).walk(there if there and own.has(there) else None)
-    for found in leaks.find(outgoing, files, head):
+    for found in leaks.find(counted(outgoing, "Checking", progress), files, head):
         if found.kind not in ("data-uri", "image"):
             raise StoreError(
                 f"nothing was pushed, because revision {found.rev[:7]} holds a secret "

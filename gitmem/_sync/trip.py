@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 
 from gitmem._store import mirror, transfer
@@ -22,7 +22,9 @@ _STATUS = {(0, 0): "unchanged", (1, 0): "pulled", (0, 1): "pushed", (1, 1): "mer
 
 
 class Trip:
-    def __init__(self, lane: Lane, hub: Hub, row: Row, *, team: bool) -> None:
+    def __init__(
+        self, lane: Lane, hub: Hub, row: Row, progress: Callable[[str], object], *, team: bool
+    ) -> None:
         self.lane = lane
         self.scope = lane.scope
         self.error: GitmemError | None = None
@@ -31,6 +33,7 @@ class Trip:
         self.met_purge = False
         self._team = team
         self._hub = hub
+        self._progress = progress
         self._row = row
         self._arrived: list[Change] = []
         self._left: list[Change] = []
@@ -61,7 +64,7 @@ class Trip:
         head = self.scope.head()
         if not head or (head == there and not self.replacements):
             return None
-        purged.require_clean(self.scope, head, there)
+        purged.require_clean(self.scope, head, there, self._progress)
         transfer.copy(Repository(self.scope), source, head)
         return head
 
@@ -82,7 +85,7 @@ class Trip:
         self._left = receiving.changes(source.snapshot(there), side.snapshot, head, there)
         self._pushed = bool(self._left) or not all(source.contains(there, t) for t in side.tips)
         if head and self._pushed and not alignment.news:
-            purged.require_clean(self.scope, head, there)
+            purged.require_clean(self.scope, head, there, self._progress)
 
     def _inspect(self, source: Repository) -> bool:
         """Refuse what may not be merged, and say whether a purge may bear on it."""

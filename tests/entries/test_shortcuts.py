@@ -40,6 +40,17 @@ def test_shared_ends_are_the_longest_that_do_not_overlap():
         assert shared_ends(old, new) == (head, tail)
 
 
+def test_the_usual_entry_reads_as_any_other_does():
+    stamps = ["", "<!-- gitmem: id=0123456789ab -->", "<!-- gitmem: id=0123456789ab type=rule -->"]
+    for seed in range(ROUNDS * 10):
+        rng = random.Random(seed)
+        text = (
+            rng.choice(["word", "", "\udce9"]) + noise(rng, 3) + rng.choice(["", " ", " ", "\t "])
+        )
+        raw = f"- {text}{rng.choice(stamps)}\n"
+        assert blocks.read("item", "", raw) == blocks.read_any("item", "", raw), raw
+
+
 def test_reading_around_a_change_gives_what_reading_everything_does():
     spliced = 0
     for seed in range(ROUNDS * 4):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from functools import cache
 
 from gitmem._cli.text import Line, Span, count, short_id, short_rev, split_lines, table
 from gitmem._cli.views.changes import change_block, changes
@@ -85,10 +86,11 @@ def diff(compared: Diff, command: Command) -> Iterator[Line]:
 
 def blame(items: Sequence[Blame], *, authors: bool) -> Iterator[Line]:
     with_file = any(item.entry.file != MAIN_FILE for item in items)
+    who = cache(lambda revision: _who(revision, authors))
     rows = (
         [
             ("", short_id(item.entry.id)),
-            *_who(item.revision, authors),
+            *who(item.revision),
             ("", _first_line(item.entry.text)),
         ]
         for item in items
