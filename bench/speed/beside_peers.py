@@ -4,11 +4,12 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from typing import NamedTuple
 from uuid import uuid4
 
 from bench.hooks import payload
 from bench.speed import layouts
-from bench.speed.client import serving
+from bench.speed.client import Client, serving
 from bench.speed.layouts import Layout
 from bench.speed.peers import Peers, entity
 from bench.speed.rows import Row, profile_of_calls, profile_of_command
@@ -41,6 +42,47 @@ def search(scratch: Scratch, rounds: int) -> Iterator[Row]:
             yield Row(measure, times["gitmem"].median, peer, times[peer].median, most, profile)
 
 
+class _Server(NamedTuple):
+    find: Callable[[str, str], None]
+    """Takes the query, and what the answer must hold."""
+    keep: Callable[[str], None]
+
+
+def _gitmem(client: Client) -> _Server:
+    return _Server(
+        lambda query, says: client.call("memory", says, query=query),
+        lambda text: client.call("memory_store", text, text=text),
+    )
+
+
+def _server_memory(client: Client) -> _Server:
+    return _Server(
+        lambda query, says: client.call("search_nodes", says, query=query),
+        lambda text: client.call("create_entities", text, entities=[entity(text)]),
+    )
+
+
+def _basic_memory(client: Client) -> _Server:
+    def keep(text: str) -> None:
+        title = _name_in(text)
+        client.call("write_note", title, title=title, content=text, directory="new")
+
+    return _Server(lambda query, says: client.call("search_notes", says, query=query), keep)
+
+
+def _new_note() -> str:
+    return f"The benchmark stored this entry (n{uuid4().hex[:8]})."
+
+
+def _name_in(note: str) -> str:
+    return note.split()[-1].strip("().")
+
+
+def _keep_and_find(server: _Server) -> None:
+    server.keep(text := _new_note())
+    server.find(_name_in(text), "stored this entry")
+
+
 def mcp(scratch: Scratch, rounds: int) -> Iterator[Row]:
     peers, topics = Peers(scratch), Layout(10_000, 1000)
     query = topics.query()
@@ -48,63 +90,42 @@ def mcp(scratch: Scratch, rounds: int) -> Iterator[Row]:
         "topic files": layouts.store(scratch, topics),
         "one file": layouts.store(scratch, Layout(10_000, one_file=True)),
     }
+    acts: dict[str, Callable[[_Server], None]] = {
+        "search": lambda server: server.find(query, _HIT),
+        "store": lambda server: server.keep(_new_note()),
+    }
+
+    def beside(peer: str, other: _Server, what: str, act: Callable[[_Server], None]) -> list[Row]:
+        steps = {name: _each_round(partial(act, s)) for name, s in (own | {peer: other}).items()}
+        times = take_turns(steps, rounds * 4)
+        return [
+            Row(
+                f"MCP {what}, {name}",
+                times[name].median,
+                peer,
+                times[peer].median,
+                1 if what in acts else None,
+                partial(_profile, store, act),
+            )
+            for name, store in stores.items()
+        ]
+
     with ExitStack() as stack:
-        own = {name: stack.enter_context(serving(s.command("mcp"))) for name, s in stores.items()}
-        graph = stack.enter_context(serving(peers.server_memory(topics)))
-        basic = stack.enter_context(serving(peers.basic_memory(topics, "mcp")))
-
-        def find(name: str, words: str, says: str) -> None:
-            if name == "server-memory":
-                graph.call("search_nodes", says, query=words)
-            else:
-                own.get(name, basic).call(
-                    "memory" if name in own else "search_notes", says, query=words
-                )
-
-        def keep(name: str, number: int) -> None:
-            text = _note(number)
-            if name == "server-memory":
-                graph.call("create_entities", text, entities=[entity(text)])
-            elif name == "basic-memory":
-                basic.call(
-                    "write_note", f"n{number}", title=f"n{number}", content=text, directory="new"
-                )
-            else:
-                own[name].call("memory_store", text, text=text)
-
-        def keep_and_find(name: str, number: int) -> None:
-            keep(name, number + 5000)
-            find(name, _note(number + 5000).split()[-1].strip("()."), "stored this entry")
-
-        def turns(act: Callable[[str, int], None], names: list[str]) -> dict[str, float]:
-            steps = {name: lambda n, name=name: partial(act, name, n) for name in names}
-            return {name: each.median for name, each in take_turns(steps, rounds * 4).items()}
-
-        # basic-memory goes on working after it answers, so it has turns of its own, and last.
-        pairings = ([*own, "server-memory"], [*own, "basic-memory"])
-        for offset, names in zip((0, 1000), pairings, strict=True):
-            acts = {
-                "search": lambda name, _: find(name, query, _HIT),
-                "store": lambda name, n, offset=offset: keep(name, n + offset),
-            }
-            if not offset:
-                acts["store, then search for it"] = keep_and_find
+        own = {
+            n: _gitmem(stack.enter_context(serving(s.command("mcp")))) for n, s in stores.items()
+        }
+        with serving(peers.server_memory(topics)) as client:
+            for what, act in (*acts.items(), ("store, then search", _keep_and_find)):
+                yield from beside("server-memory", _server_memory(client), what, act)
+        # It goes on working after it answers, so it must not run while another peer is timed.
+        with serving(peers.basic_memory(topics, "mcp")) as client:
             for what, act in acts.items():
-                times, peer = turns(act, names), names[-1]
-                for name, store in stores.items():
-                    most = 1 if what in ("search", "store") else None
-                    profile = partial(_profile, store, what, query)
-                    yield Row(f"MCP {what}, {name}", times[name], peer, times[peer], most, profile)
+                yield from beside("basic-memory", _basic_memory(client), what, act)
 
 
-def _note(number: int) -> str:
-    return f"The benchmark stored this entry (new{number:05})."
-
-
-def _profile(store: Store, what: str, query: str) -> str:
-    if what == "search":
-        return profile_of_calls(lambda _: store.memory.search(query))
-    return profile_of_calls(lambda _: store.memory.add(f"The profile stored {uuid4().hex[:8]}."))
+def _profile(store: Store, act: Callable[[_Server], None]) -> str:
+    direct = _Server(lambda query, _: store.memory.search(query), lambda t: store.memory.add(t))
+    return profile_of_calls(lambda _: act(direct))
 
 
 def hook(scratch: Scratch, rounds: int) -> Iterator[Row]:

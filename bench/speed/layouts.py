@@ -1,4 +1,4 @@
-"""gitmem's stores, in the shapes that the rows compare. A row works on a copy."""
+"""gitmem's stores, in the shapes that the rows compare. A row that writes gets a copy."""
 
 import os
 import random
@@ -150,5 +150,4 @@ def with_sessions(scratch: Scratch, sessions: int) -> Store:
                 say(f"  {number + 1:,} of {sessions:,} sessions")
         assert own.memory.search("service", scope="sessions")
 
-    name = f"{sessions}-sessions"
-    return empty(scratch.kept(f"stores/{name}", make)).copy(scratch.fresh(name))
+    return empty(scratch.kept(f"stores/{sessions}-sessions", make))
