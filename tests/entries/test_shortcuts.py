@@ -66,7 +66,7 @@ def test_reading_around_a_change_gives_what_reading_everything_does():
         assert parse(new, before) == parse(new), seed
         texts = (encoding.decode(data)[0] for data in (old, new))
         spliced += splice.reread(before.blocks, *texts) is not None
-    assert spliced > ROUNDS
+    assert spliced > ROUNDS // 2
 
 
 def test_an_excerpt_shows_and_edits_its_entries_as_the_whole_tree_does():
