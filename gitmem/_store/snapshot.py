@@ -13,7 +13,7 @@ from gitmem._entries import document, excerpt, limits
 from gitmem._entries.blocks import Block
 from gitmem._entries.diff import Delta, Operation, diff
 from gitmem._entries.document import Document
-from gitmem._entries.tree import Tree, file_order
+from gitmem._entries.tree import Files, Tree, file_order
 from gitmem._store import claims, paths
 from gitmem._store.worktree import blob_id
 from gitmem.errors import StoreError
@@ -178,14 +178,18 @@ class Snapshot:
 
     def diff(self, new: Snapshot, recorded: Sequence[Operation] = ()) -> list[Delta]:
         before, after = _lined_up((self, new), self.differing(new))
-        named = {id for operation in recorded for id in operation.ids}
-        short = excerpt.of_difference(before, after, named)
-        return diff(Tree(short[0]), Tree(short[1]), recorded)
+        return _diff(before, after, recorded)
 
     def diff_alone(self, new: Snapshot, recorded: Sequence[Operation]) -> list[Delta]:
         """Reads only the files that differ, so an id is wrong if another file claims it too."""
         files = self.differing(new)
-        return diff(self._tree(files), new._tree(files), recorded)
+        return _diff(self._documents(files), new._documents(files), recorded)
+
+
+def _diff(old: Files, new: Files, recorded: Sequence[Operation]) -> list[Delta]:
+    named = {id for operation in recorded for id in operation.ids}
+    old, new = excerpt.of_difference(old, new, named)
+    return diff(Tree(old), Tree(new), recorded)
 
 
 def trees(snapshots: Sequence[Snapshot], wanted: Collection[str]) -> list[Tree]:
