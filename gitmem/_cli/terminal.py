@@ -32,11 +32,11 @@ def interactive() -> bool:
 
 def show(lines: Iterable[Line], *, page: bool = False) -> None:
     progress("")
-    rows = _render(lines, sys.stdout)
-    text = "".join(row + "\n" for row in rows)
+    rows = [row + "\n" for row in _render(lines, sys.stdout)]
     size = _size(sys.stdout)
-    if not (page and size and len(rows) >= size.lines and _page(text)):
-        sys.stdout.write(text)
+    if not (page and size and len(rows) >= size.lines and _page("".join(rows))):
+        for start in range(0, len(rows), 1000):
+            sys.stdout.write("".join(rows[start : start + 1000]))
         sys.stdout.flush()
 
 

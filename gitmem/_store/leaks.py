@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -14,11 +13,8 @@ from gitmem._privacy import keys
 from gitmem._privacy.findings import MARKER
 from gitmem._privacy.scrubber import Scrubber
 from gitmem._store.history import Commit
-from gitmem._store.repository import Repository
+from gitmem._store.repository import Repository, rows_of
 from gitmem._store.scrubbing import Files
-
-_ROW = re.compile(rb"([^ ]*) ([^\0]*)\0(.{20})", re.DOTALL)
-"""An item of a tree: its mode, name and id."""
 
 
 class Found(NamedTuple):
@@ -71,11 +67,10 @@ def _changed(
     tree: pygit2.Tree, parents: list[pygit2.Tree], prefix: str
 ) -> Iterator[tuple[str, pygit2.Object, list[pygit2.Object]]]:
     """Also the files that a snapshot refuses, since a push sends those too."""
-    # A tree's raw rows compare many times faster than its items do, and are in the same order.
-    rows = [_ROW.findall(parent.read_raw()) for parent in parents]
+    rows = [rows_of(parent) for parent in parents]
     known = set().union(*rows)
     earlier: list[dict[bytes, int]] = []
-    for index, row in enumerate(_ROW.findall(tree.read_raw())):
+    for index, row in enumerate(rows_of(tree)):
         if row in known:
             continue
         item, name = tree[index], row[1]

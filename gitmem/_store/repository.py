@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -69,6 +70,11 @@ def open_git(git_dir: str) -> pygit2.Repository:
         for level in (ConfigLevel.GLOBAL, ConfigLevel.XDG, ConfigLevel.SYSTEM):
             pygit2.settings.search_path[level] = ""
         return pygit2.Repository(git_dir, RepositoryOpenFlag.NO_SEARCH)
+
+
+def rows_of(tree: pygit2.Tree) -> list[tuple[bytes, bytes, bytes]]:
+    """Each item's raw mode, name and id, in order. Iterating the tree costs ten times as much."""
+    return re.findall(rb"(?s)([^ ]*) ([^\0]*)\0(.{20})", tree.read_raw())
 
 
 @contextmanager
