@@ -11,8 +11,8 @@ from bench.hooks import payload, settle
 from bench.speed import layouts
 from bench.speed.commands import EVERYDAY, WHOLE, Commands
 from bench.speed.layouts import Layout
-from bench.speed.rows import Row, profile_of_command
-from bench.speed.scratch import Scratch, say
+from bench.speed.rows import Row, profile_of_command, profile_of_memory
+from bench.speed.scratch import Scratch
 from bench.timing import Process, take_turns
 
 LARGE = Layout(100_000, 10_000)
@@ -66,8 +66,12 @@ def memory(scratch: Scratch, rounds: int) -> Iterator[Row]:
     others += ("dream --offline --dry-run", "doctor", "gc")
     makers = {name: partial(commands.store.command, *name.split()) for name in others}
     for name, make in (commands.by_name | makers).items():
-        say(f"  {name}")
-        yield Row(f"peak memory, {name}", _peak(make()), "the limit", 300, 1, unit="MB")
+        yield Row(
+            f"peak memory, {name}",
+            *(_peak(make()), "the limit", 300, 1),
+            lambda make=make: profile_of_memory(make()),
+            "MB",
+        )
 
 
 def _peak(command: Process) -> float:
@@ -82,8 +86,9 @@ def disk(scratch: Scratch, rounds: int) -> Iterator[Row]:
     git = partial(subprocess.run, check=True, env=store.env)
     git(["git", "clone", "-q", "--bare", "--no-local", "--template=", repository, packed])
     git(["git", "-C", packed, "repack", "-adqf", "--no-write-bitmap-index"])
-    measure = "disk after 10,000 changes"
-    yield Row(measure, _megabytes(repository), "fully packed", _megabytes(packed), 3, unit="MB")
+    profile = Process(["git", "count-objects", "-vH"], repository, store.env)
+    sizes = _megabytes(repository), "fully packed", _megabytes(packed)
+    yield Row("disk after 10,000 changes", *sizes, 3, profile, "MB")
 
 
 def _megabytes(folder: Path) -> float:

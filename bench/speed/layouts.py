@@ -86,11 +86,11 @@ def store(scratch: Scratch, layout: Layout) -> Store:
 
 def _commit_quickly(scope: Path, filed: list[tuple[str, str]]) -> None:
     """The commits that `add` would make, through `git fast-import`, which takes seconds."""
-    env = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull}
+    how = {"env": {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull}, "umask": 0o077}
     files = {path.name: path.read_bytes() for path in scope.glob("*.md")}
     now = time.time_ns() // 10**6
     git = ["git", "-C", scope]
-    with subprocess.Popen([*git, "fast-import", "--quiet"], stdin=subprocess.PIPE, env=env) as feed:
+    with subprocess.Popen([*git, "fast-import", "--quiet"], stdin=subprocess.PIPE, **how) as feed:
         for number, (file, text) in enumerate(filed):
             files[file] += _line(text).encode()
             trailers = {"Kind": "manual", "Machine": "bench", "Change": os.urandom(8).hex()}
@@ -104,8 +104,8 @@ def _commit_quickly(scope: Path, filed: list[tuple[str, str]]) -> None:
                 + b"data %d\n%s\n" % (len(files[file]), files[file])
             )
     assert not feed.returncode
-    subprocess.run([*git, "reset", "-q", "--hard"], env=env, check=True)
-    subprocess.run([*git, "repack", "-adqnf"], env=env, check=True)
+    subprocess.run([*git, "reset", "-q", "--hard"], check=True, **how)
+    subprocess.run([*git, "repack", "-adqnf"], check=True, **how)
 
 
 def changed(scratch: Scratch, changes: int) -> Store:

@@ -39,24 +39,33 @@ def by_backend(
     force: bool,
 ) -> Outcome:
     with job.access.reading(job.scope) as history:
-        tree = history.state().tree()
-        reply, unreviewed = Reply(operations=[]), None
-        if model:
-            batches = consulting.batches(tree, model.room)
-            most_pages = max(_MOST_REQUESTS // len(batches), 1)
-            unreviewed = Unreviewed(job, transcripts, model.room, most_pages)
-            if batches[0] or unreviewed.pages[0]:
-                reply = consulting.consult(model, tree, batches, unreviewed.pages, stale)
-        main = tree.files.get(MAIN_FILE)
-        budget = byte_budget(main.data if main else b"", job.access.settings)
-        steps = tidying.steps(tree, reply.operations, Vetoes(history), budget, merge=not model)
-        plan = Plan(
-            base=history.head, summary=reply.summary, operations=[*reply.operations, *steps]
-        )
+        plan, unreviewed = _plan(job, history, model, transcripts, stale)
         outcome = _carry_out(job, history, plan, force, insist=False)
     if unreviewed and not job.dry_run:
         unreviewed.mark_reviewed()
     return outcome
+
+
+def _plan(
+    job: Job,
+    history: History,
+    model: Model | None,
+    transcripts: Sequence[str],
+    stale: Mapping[str, str],
+) -> tuple[Plan, Unreviewed | None]:
+    tree = history.state().tree()
+    reply, unreviewed = Reply(operations=[]), None
+    if model:
+        batches = consulting.batches(tree, model.room)
+        most_pages = max(_MOST_REQUESTS // len(batches), 1)
+        unreviewed = Unreviewed(job, transcripts, model.room, most_pages)
+        if batches[0] or unreviewed.pages[0]:
+            reply = consulting.consult(model, tree, batches, unreviewed.pages, stale)
+    main = tree.files.get(MAIN_FILE)
+    budget = byte_budget(main.data if main else b"", job.access.settings)
+    steps = tidying.steps(tree, reply.operations, Vetoes(history), budget, merge=not model)
+    plan = Plan(base=history.head, summary=reply.summary, operations=[*reply.operations, *steps])
+    return plan, unreviewed
 
 
 def _carry_out(job: Job, history: History, plan: Plan, force: bool, insist: bool) -> Outcome:
