@@ -67,7 +67,8 @@ def _basic_memory(client: Client) -> _Server:
         title = _name_in(text)
         client.call("write_note", title, title=title, content=text, directory="new")
 
-    return _Server(lambda query, says: client.call("search_notes", says, query=query), keep)
+    # It answers with the names of the notes that match, and none of their text.
+    return _Server(lambda query, _: client.call("search_notes", "MEMORY-topic-", query=query), keep)
 
 
 def _new_note() -> str:
