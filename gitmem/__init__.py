@@ -6,10 +6,9 @@ whole public API.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from gitmem.errors import Ambiguous, Disabled, GitmemError, InvalidInput, NotFound, StoreError
 
+TYPE_CHECKING = False  # A hook cannot afford to import `typing`.
 if TYPE_CHECKING:
     from gitmem._api.memory import Memory
 

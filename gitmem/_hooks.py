@@ -13,10 +13,13 @@ import sys
 import time
 from contextlib import suppress
 from itertools import pairwise
-from typing import Any
 
 from gitmem._api.agents.events import Event
 from gitmem.errors import GitmemError
+
+TYPE_CHECKING = False  # A hook cannot afford to import `typing`.
+if TYPE_CHECKING:
+    from typing import Any
 
 _DEADLINE_SECONDS = 5.0
 _LARGEST_INPUT = 16 << 20

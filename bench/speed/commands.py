@@ -55,7 +55,7 @@ class Commands:
             self._scratch.fresh(f"{name}-notes"), self._layout.filed(), stamped=False
         )
         new = layouts.empty(self._scratch.fresh(f"{name}-import"))
-        return new.command("import", self._notes, says=f"{self._layout.entries:,}")
+        return new.command("import", self._notes, says=f"{self._layout.entries} added")
 
     def _merge(self) -> Process:
         """A sync after two machines each added to the same file."""

@@ -9,13 +9,16 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from gitmem._store import disk
 from gitmem._store.home import Home
 from gitmem._store.scope import is_id
 
-Conversation = dict[str, Any]
+TYPE_CHECKING = False  # A hook cannot afford to import `typing`.
+if TYPE_CHECKING:
+    from typing import Any
+
+Conversation = dict[str, "Any"]
 """`session`, `project`, `transcript`, `seen`, `window`, `fired`, and a mark for each reader."""
 
 

@@ -10,9 +10,12 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from gitmem.errors import StoreError
+
+TYPE_CHECKING = False  # A hook cannot afford to import `typing`.
+if TYPE_CHECKING:
+    from typing import Any
 
 _BINARY = getattr(os, "O_BINARY", 0)
 _FULL = ("No space left", "File too large", "quota exceeded")

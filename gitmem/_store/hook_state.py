@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import time
 from contextlib import suppress
-from typing import Any
 
 from gitmem._store import disk
 from gitmem._store.home import Home
+
+TYPE_CHECKING = False  # A hook cannot afford to import `typing`.
+if TYPE_CHECKING:
+    from typing import Any
 
 _KEPT_FAULTS = 10
 _WEEK = 7 * 86400

@@ -33,6 +33,7 @@ def test_an_ordinary_turn_gets_a_reminder_and_loads_nothing_heavy(machine, hook,
     assert "gitmem._api.agents.events" in loaded
     for heavy in ("pygit2", "markdown_it", "pydantic", "typer", "dataclasses", "subprocess"):
         assert heavy not in loaded
+    assert "typing" not in loaded.split()
 
 
 def test_each_threshold_fires_once_and_several_make_one_run(machine, hook, memory):

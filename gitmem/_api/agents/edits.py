@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from gitmem._store.home import Home
 
+TYPE_CHECKING = False  # A hook cannot afford to import `typing`.
 if TYPE_CHECKING:
     from gitmem._api.context import Context
 

@@ -9,7 +9,6 @@ import os
 import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
 
 from gitmem._store import conversations, disk, hook_state, settings
 from gitmem._store.home import Home
@@ -17,7 +16,10 @@ from gitmem._store.scope import Scope, is_id
 from gitmem._transcripts import usage
 from gitmem.errors import GitmemError
 
+TYPE_CHECKING = False  # A hook cannot afford to import `typing`.
 if TYPE_CHECKING:
+    from typing import Any
+
     from gitmem._api.context import Context
 
 PATIENCE = 0.5
