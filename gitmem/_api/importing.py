@@ -28,16 +28,21 @@ from gitmem.records import Outcome
 
 def import_notes(context: Context, path: Path, dry_run: bool) -> Outcome:
     source = os.path.realpath(os.path.expanduser(path))
-    scrub = partial(_scrub, context, scrubbing.Files(context.scope))
-    documents = read_source(os.fspath(path), context.warn, scrub)
-    return take_in(context, context.scope, source, documents, dry_run)
+    files = scrubbing.Files(context.scope)
+    documents = read_source(os.fspath(path), context.warn, partial(_scrub, context, files))
+    return take_in(context, context.scope, source, documents, dry_run, files)
 
 
 def take_in(
-    context: Context, scope: Scope, source: str, documents: Mapping[str, Document], dry_run: bool
+    context: Context,
+    scope: Scope,
+    source: str,
+    documents: Mapping[str, Document],
+    dry_run: bool,
+    files: scrubbing.Files | None = None,
 ) -> Outcome:
     """`source` names where the documents came from, so that a later import can follow its edits."""
-    documents = dict(_scrubbed(context, scope, documents))
+    documents = dict(_scrubbed(context, files or scrubbing.Files(scope), documents))
     context.progress(f"Importing into {context.name_of(scope)}")
     record = context.home.state("imports", f"{ids.derive(scope.name, source)}.json")
     if dry_run:
@@ -57,10 +62,9 @@ def take_in(
 
 
 def _scrubbed(
-    context: Context, scope: Scope, documents: Mapping[str, Document]
+    context: Context, files: scrubbing.Files, documents: Mapping[str, Document]
 ) -> Iterator[tuple[str, Document]]:
     """Before they are compared with memory, where an earlier import left them redacted."""
-    files = scrubbing.Files(scope)
     for name, parsed in documents.items():
         if files.scrubber.find(name):
             context.warn(f"skipped {files.scrubber.clean(name)}: its name holds a secret")

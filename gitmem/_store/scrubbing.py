@@ -14,6 +14,7 @@ from gitmem._store import purges, settings
 from gitmem._store.home import Home
 from gitmem._store.labels import PROFILE_FILE
 from gitmem._store.scope import Scope
+from gitmem._store.worktree import blob_id
 
 if TYPE_CHECKING:
     from gitmem._entries.diff import Operation
@@ -87,6 +88,14 @@ class Files:
 
     def data(self, path: str, data: bytes) -> tuple[bytes, tuple[str, ...]]:
         """Every other byte stays, whatever the file's encoding and line ends."""
+        if (key := (path, blob_id(data))) in self._clean:
+            return data, ()
+        data, kinds = self._scrubbed(path, data)
+        if not kinds:
+            self._clean.add(key)
+        return data, kinds
+
+    def _scrubbed(self, path: str, data: bytes) -> tuple[bytes, tuple[str, ...]]:
         try:
             text, form = encoding.decode(data)
         except limits.Unreadable:
@@ -107,7 +116,7 @@ class Files:
         for path in paths:
             if path in state.files and (path, state.files[path]) not in self._clean:
                 original = state.data(state.files[path])
-                data, kinds = self.data(path, original)
+                data, kinds = self._scrubbed(path, original)
                 if kinds:
                     changed[path] = data
                     found.append(Redacted(path, kinds, original))

@@ -58,6 +58,8 @@ class Snapshot:
         """The bytes of blobs that git does not hold yet."""
         self.refused = refused
         """What else the commit holds, and why gitmem will not take it."""
+        self._given: dict[str, Document] = {}
+        """Unwritten blobs that came parsed. A large import has more than `_parsed` keeps."""
 
     @classmethod
     def of_commit(cls, repository: Repository, commit: str | None) -> Snapshot:
@@ -100,7 +102,7 @@ class Snapshot:
         if path not in self.files or not paths.is_markdown(path):
             return None
         blob = self.files[path]
-        if parsed := _parsed.get(blob):
+        if parsed := self._given.get(blob) or _parsed.get(blob):
             return parsed
         try:
             like = _parsed.get(_latest.get(path, ""), document.EMPTY)
@@ -110,7 +112,7 @@ class Snapshot:
 
     def changed(self, files: Mapping[str, Document | bytes | None]) -> Snapshot:
         """This state with some files replaced or, for None, removed."""
-        blobs, unwritten = dict(self.files), dict(self.unwritten)
+        blobs, unwritten, given = dict(self.files), dict(self.unwritten), dict(self._given)
         for path, content in files.items():
             if content is None:
                 blobs.pop(path, None)
@@ -120,8 +122,10 @@ class Snapshot:
             if blob != blobs.get(path):
                 blobs[path], unwritten[blob] = blob, data
                 if not isinstance(content, bytes):
-                    _remember(path, blob, content)
-        return Snapshot(self.repository, blobs, None, unwritten)
+                    given[blob] = _remember(path, blob, content)
+        new = Snapshot(self.repository, blobs, None, unwritten)
+        new._given = given
+        return new
 
     @cached_property
     def _claims(self) -> dict[str, str]:
