@@ -85,7 +85,7 @@ def disk(scratch: Scratch, rounds: int) -> Iterator[Row]:
     packed = scratch.fresh("packed")
     git = partial(subprocess.run, check=True, env=store.env)
     git(["git", "clone", "-q", "--bare", "--no-local", "--template=", repository, packed])
-    git(["git", "-C", packed, "repack", "-adqf", "--no-write-bitmap-index"])
+    git(["git", "-C", packed, "repack", "-adqf", "--window=250", "--no-write-bitmap-index"])
     profile = Process(["git", "count-objects", "-vH"], repository, store.env)
     sizes = _megabytes(repository), "fully packed", _megabytes(packed)
     yield Row("disk after 10,000 changes", *sizes, 3, profile, "MB")
