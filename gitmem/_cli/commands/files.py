@@ -64,7 +64,7 @@ def import_notes(
         gitmem import ~/notes/api --dry-run
     """
     result = call.memory.import_notes(source, dry_run=dry_run)
-    elsewhere = any(c.after and c.after.scope != call.memory.scope for c in result.changes)
+    elsewhere = {c.after.scope for c in result.changes if c.after} - {call.memory.scope}
     where = "" if elsewhere else f" into {call.memory.name}"
     lines = outcome(
         result,
