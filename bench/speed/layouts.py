@@ -135,8 +135,8 @@ def changed(scratch: Scratch, changes: int) -> Store:
 
 def with_sessions(scratch: Scratch, sessions: int) -> Store:
     """1,000 entries, and sessions of that project that each have a note and a conversation."""
-    from gitmem._store import conversations
     from gitmem._store.home import Home
+    from gitmem._store.state import conversations
 
     def make(folder: Path) -> None:
         own, texts = empty(folder), sentences(1)

@@ -8,11 +8,12 @@ from contextlib import suppress
 from gitmem._api import sweeping
 from gitmem._api.context import Context
 from gitmem._privacy.findings import tally
-from gitmem._store import disk, leaks, purging, scrub_version
+from gitmem._store import disk
+from gitmem._store.redaction import leaks, purging, scrub_version
+from gitmem._store.redaction.rewrite import Past
+from gitmem._store.redaction.scrubbing import Files
 from gitmem._store.repository import Repository, explained
-from gitmem._store.rewrite import Past
 from gitmem._store.scope import Scope, scopes
-from gitmem._store.scrubbing import Files
 from gitmem.errors import GitmemError
 from gitmem.records import Finding, ScrubResult
 

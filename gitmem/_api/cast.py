@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from gitmem._api.context import Context
 from gitmem._api.importing import take_in
 from gitmem._api.sources import read_source
-from gitmem._store import projects
-from gitmem._store.registry import Registry
+from gitmem._store.project import projects
+from gitmem._store.project.registry import Registry
 from gitmem._store.scope import Scope, is_id
 from gitmem.errors import NotFound
 from gitmem.records import Outcome

@@ -7,7 +7,8 @@ import time
 from contextlib import suppress
 
 from gitmem._api.context import Context
-from gitmem._store import disk, packing, projects, worktree
+from gitmem._store import disk, packing, worktree
+from gitmem._store.project import projects
 from gitmem._store.repository import Repository, explained
 from gitmem._store.scope import Scope, scopes
 from gitmem.records import Upkeep

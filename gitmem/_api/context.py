@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from gitmem._store import disk, mirror, projects, scrub_version, settings
-from gitmem._store.damage import Damaged, SetAside
+from gitmem._store import disk, mirror, settings
 from gitmem._store.home import Home
+from gitmem._store.project import projects
+from gitmem._store.redaction import scrub_version
+from gitmem._store.repair.damage import Damaged, SetAside
 from gitmem._store.scope import Scope
 from gitmem.errors import Disabled, InvalidInput, StoreError
 
@@ -159,7 +161,7 @@ class Context:
 
     def scrubber(self, scope: Scope | None = None, *, personal: bool = False) -> Scrubber:
         """For many texts, since this reads the settings and the list of purges only once."""
-        from gitmem._store.scrubbing import scrubber
+        from gitmem._store.redaction.scrubbing import scrubber
 
         with self.explained():
             return scrubber(self.home, scope, personal=personal)

@@ -8,11 +8,12 @@ from gitmem._api.context import Context
 from gitmem._entries import blocks, ids
 from gitmem._entries.draft import section_for
 from gitmem._privacy.scrubber import Scrubber
-from gitmem._store import lookup, paths, revisions, scrubbing
+from gitmem._store import lookup, paths, revisions
 from gitmem._store.edit import Edit, rivals, settled
 from gitmem._store.labels import MAIN_FILE, Labels, file_name, topic_file
 from gitmem._store.merging import Merge
 from gitmem._store.message import Note
+from gitmem._store.redaction import scrubbing
 from gitmem._store.snapshot import Snapshot
 from gitmem._store.transaction import Transaction
 from gitmem.errors import InvalidInput, NotFound

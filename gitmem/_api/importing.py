@@ -16,11 +16,12 @@ from gitmem._entries.document import Document
 from gitmem._entries.draft import Draft
 from gitmem._entries.match import match
 from gitmem._entries.tree import Node, Tree
-from gitmem._store import disk, scrubbing
+from gitmem._store import disk
 from gitmem._store.history import History
 from gitmem._store.labels import file_name
 from gitmem._store.merging import Merge
 from gitmem._store.message import Note
+from gitmem._store.redaction import scrubbing
 from gitmem._store.scope import Scope
 from gitmem._store.snapshot import Snapshot
 from gitmem.records import Outcome

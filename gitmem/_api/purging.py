@@ -10,11 +10,13 @@ from gitmem._api import backfill, sweeping, syncing
 from gitmem._api.context import Context
 from gitmem._privacy import fingerprints
 from gitmem._privacy.findings import tally
-from gitmem._store import lookup, purges, purging, rewrite, sessions
-from gitmem._store.erasing import Eraser
+from gitmem._store import lookup
 from gitmem._store.history import History
-from gitmem._store.purges import Purge
-from gitmem._store.registry import Registry
+from gitmem._store.project import sessions
+from gitmem._store.project.registry import Registry
+from gitmem._store.redaction import purges, purging, rewrite
+from gitmem._store.redaction.erasing import Eraser
+from gitmem._store.redaction.purges import Purge
 from gitmem._store.repository import Repository, explained
 from gitmem._store.scope import Scope, scopes
 from gitmem._sync.routes import Routes

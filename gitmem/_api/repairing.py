@@ -5,8 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 
 from gitmem._api.context import Context
-from gitmem._store import disk, interruptions, salvage
-from gitmem._store.hub import Hub
+from gitmem._store import disk
+from gitmem._store.remote.hub import Hub
+from gitmem._store.repair import interruptions, salvage
 from gitmem._store.repository import Repository, explained
 from gitmem._store.scope import Scope
 from gitmem._sync.ledger import Ledger

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 from gitmem._api import staleness
 from gitmem._api.context import Context, Path
 from gitmem._entries import blocks, limits
-from gitmem._store import digests, projects, scrubbing, sessions
+from gitmem._store.project import projects, sessions
+from gitmem._store.redaction import scrubbing
 from gitmem._store.scope import Scope
+from gitmem._store.state import digests
 from gitmem._writers import asking, schedule
 from gitmem._writers import checkpoint as checkpoints
 from gitmem._writers import distill as distilling

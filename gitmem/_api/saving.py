@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from gitmem._api.context import Context
 from gitmem._entries import document, limits
-from gitmem._store import quarantine, revisions, scrubbing
+from gitmem._store import revisions
 from gitmem._store.labels import file_name
 from gitmem._store.merging import Merge
 from gitmem._store.message import Note
+from gitmem._store.redaction import quarantine, scrubbing
 from gitmem.errors import InvalidInput
 from gitmem.records import Outcome
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gitmem._api.staleness import marked
 from gitmem._recall.search import Search
-from gitmem._store import projects
+from gitmem._store.project import projects
 from gitmem._store.scope import Scope, is_id
 from gitmem.errors import InvalidInput
 from gitmem.records import Hit

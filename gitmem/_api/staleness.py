@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
-from gitmem._store import checkout, code_head, projects
+from gitmem._store.project import checkout, code_head, projects
 from gitmem._store.scope import Scope
 from gitmem.errors import GitmemError, InvalidInput
 from gitmem.records import Entry, Stale

@@ -9,10 +9,11 @@ from itertools import islice, takewhile
 
 from gitmem._api.context import Context
 from gitmem._entries.diff import Delta
-from gitmem._store import capture, message, paths, purges, quarantine, scrub_version, worktree
+from gitmem._store import capture, message, paths, worktree
 from gitmem._store.history import Commit, History
 from gitmem._store.labels import MAIN_FILE, byte_budget
 from gitmem._store.merging import Merge
+from gitmem._store.redaction import purges, quarantine, scrub_version
 from gitmem._store.scope import Scope
 from gitmem._store.snapshot import Snapshot
 from gitmem._sync.standing import standing

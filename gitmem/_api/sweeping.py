@@ -11,9 +11,11 @@ from glob import escape, glob
 
 from gitmem._privacy.veil import each_text
 from gitmem._recall import messages
-from gitmem._store import digests, disk, purging
-from gitmem._store.erasing import Eraser
+from gitmem._store import disk
 from gitmem._store.home import Home
+from gitmem._store.redaction import purging
+from gitmem._store.redaction.erasing import Eraser
+from gitmem._store.state import digests
 from gitmem._writers import ledger
 from gitmem.errors import StoreError
 

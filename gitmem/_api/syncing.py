@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gitmem._api.base import Base
 from gitmem._api.context import Context
-from gitmem._store import projects
+from gitmem._store.project import projects
 from gitmem.errors import GitmemError
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def sync(context: Context, *, dry_run: bool = False, only: bool = False) -> list
 
 
 def _finish_purges(context: Context) -> bool:
-    from gitmem._store.purges import Known
+    from gitmem._store.redaction.purges import Known
 
     if not Known(context.home).unfinished:
         return False

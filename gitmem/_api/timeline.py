@@ -8,9 +8,10 @@ from contextlib import ExitStack
 from itertools import islice, takewhile
 
 from gitmem._api.context import Context
-from gitmem._store import conversations, lookup, times
+from gitmem._store import lookup, times
 from gitmem._store.history import Commit, History, counted
 from gitmem._store.scope import is_id, scopes
+from gitmem._store.state import conversations
 from gitmem.errors import InvalidInput, NotFound
 from gitmem.records import KINDS, Blame, Revision
 

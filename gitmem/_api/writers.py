@@ -72,7 +72,7 @@ class Writers(Base):
 
     def digests(self) -> list[Digest]:
         """Newest first."""
-        from gitmem._store import digests
+        from gitmem._store.state import digests
 
         return digests.latest(self._context.home)
 

@@ -14,8 +14,8 @@ from contextlib import contextmanager
 
 from gitmem._recall import analysis, documents
 from gitmem._recall.vocabulary import STOP_WORDS
-from gitmem._store.database import connect
 from gitmem._store.home import Home
+from gitmem._store.state.database import connect
 from gitmem._transcripts import lines
 from gitmem._transcripts.excerpt import clip
 from gitmem._transcripts.turns import Reader

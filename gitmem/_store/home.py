@@ -54,7 +54,7 @@ class Home:
                 if not self.exists():
                     os.chmod(self.path, 0o700)
                     if not os.path.isdir(self.memory()):
-                        from gitmem._store import scrub_version
+                        from gitmem._store.redaction import scrub_version
 
                         scrub_version.record(self, [])
                     self._write_record(FORMAT, os.urandom(16).hex())

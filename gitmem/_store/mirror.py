@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from gitmem._store import disk, paths, worktree
-from gitmem._store.registry import Registry
+from gitmem._store.project.registry import Registry
 from gitmem._store.scope import Scope
 
 if TYPE_CHECKING:

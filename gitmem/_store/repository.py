@@ -13,7 +13,7 @@ import pygit2
 from pygit2.enums import ConfigLevel, FileMode, Option, RepositoryOpenFlag
 
 from gitmem._store import disk, loose, paths
-from gitmem._store.damage import Damaged
+from gitmem._store.repair.damage import Damaged
 from gitmem._store.scope import BRANCH, Scope
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from gitmem._store import projects
 from gitmem._store.history import History
+from gitmem._store.project import projects
 from gitmem._store.repository import Repository
 from gitmem._store.scope import Scope, is_id
 from gitmem._sync.ledger import Ledger

@@ -6,10 +6,10 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from gitmem._store.address import Address
 from gitmem._store.home import Home
-from gitmem._store.origin import normalise
-from gitmem._store.registry import Registry
+from gitmem._store.project.origin import normalise
+from gitmem._store.project.registry import Registry
+from gitmem._store.remote.address import Address
 from gitmem._sync import remotes
 from gitmem._sync.routes import Routes
 from gitmem.errors import InvalidInput, NotFound

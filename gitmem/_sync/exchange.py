@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from gitmem._store.address import Address
-from gitmem._store.damage import Damaged
 from gitmem._store.home import Home
-from gitmem._store.hub import Hub, Refusal
+from gitmem._store.remote.address import Address
+from gitmem._store.remote.hub import Hub, Refusal
+from gitmem._store.repair.damage import Damaged
 from gitmem._store.repository import explained
 from gitmem._store.scope import Scope
 from gitmem._sync import branches, joining, notices

@@ -7,11 +7,13 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 
-from gitmem._store import disk, projects, purging
+from gitmem._store import disk
 from gitmem._store.home import Home
 from gitmem._store.message import Note
-from gitmem._store.projects import Identity
-from gitmem._store.registry import Registry
+from gitmem._store.project import projects
+from gitmem._store.project.projects import Identity
+from gitmem._store.project.registry import Registry
+from gitmem._store.redaction import purging
 from gitmem._store.repository import explained
 from gitmem._store.scope import Scope, scopes
 from gitmem._store.transaction import transaction

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any, TypedDict
 
 from gitmem._store import disk
-from gitmem._store.address import Address
 from gitmem._store.home import Home
+from gitmem._store.remote.address import Address
 
 
 class Row(TypedDict, total=False):

@@ -11,8 +11,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from gitmem._store import disk, message, registry, sessions
+from gitmem._store import disk, message
 from gitmem._store.home import FORMAT
+from gitmem._store.project import registry, sessions
 from gitmem._store.repository import Repository
 from gitmem._store.scope import is_id, scopes
 from gitmem._sync import exclusion

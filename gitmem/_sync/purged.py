@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from gitmem._store import disk, leaks, purges, purging, rewrite, transfer
+from gitmem._store import disk, transfer
 from gitmem._store.history import History, counted
-from gitmem._store.purges import Purge
+from gitmem._store.redaction import leaks, purges, purging, rewrite
+from gitmem._store.redaction.purges import Purge
+from gitmem._store.redaction.rewrite import Past, Rewrite
+from gitmem._store.redaction.scrubbing import Files
 from gitmem._store.repository import Repository
-from gitmem._store.rewrite import Past, Rewrite
 from gitmem._store.scope import Scope
-from gitmem._store.scrubbing import Files
 from gitmem._store.transaction import Transaction
 from gitmem.errors import StoreError
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gitmem._store import disk
-from gitmem._store.address import Address
 from gitmem._store.home import Home
+from gitmem._store.remote.address import Address
 from gitmem.errors import StoreError
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from gitmem._store import disk, sessions
-from gitmem._store.address import Address
+from gitmem._store import disk
 from gitmem._store.home import Home
-from gitmem._store.registry import Registry
+from gitmem._store.project import sessions
+from gitmem._store.project.registry import Registry
+from gitmem._store.remote.address import Address
 from gitmem._store.scope import Scope, scopes
 from gitmem._sync import exclusion
 from gitmem._sync.remotes import Remotes

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from gitmem._store.history import History
-from gitmem._store.hub import Hub
+from gitmem._store.remote.hub import Hub
 from gitmem._store.repository import Repository, explained
 from gitmem._store.scope import Scope
 from gitmem._sync.ledger import Ledger

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 
 from gitmem._store import mirror, transfer
-from gitmem._store.hub import Hub
+from gitmem._store.remote.hub import Hub
 from gitmem._store.repository import Repository
 from gitmem._store.transaction import transaction
 from gitmem._sync import purged, receiving

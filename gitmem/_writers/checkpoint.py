@@ -9,10 +9,10 @@ from dataclasses import replace
 from pydantic import Field
 
 from gitmem._entries import blocks
-from gitmem._store import conversations
 from gitmem._store.history import History
 from gitmem._store.labels import MAIN_FILE, file_name
 from gitmem._store.scope import Scope
+from gitmem._store.state import conversations
 from gitmem._transcripts import lines
 from gitmem._transcripts.excerpt import Excerpt, clip
 from gitmem._transcripts.turns import Reader

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gitmem._store import conversations, sessions
+from gitmem._store.project import sessions
 from gitmem._store.scope import Scope
+from gitmem._store.state import conversations
 from gitmem._transcripts import lines
 from gitmem._transcripts.excerpt import Excerpt, clip
 from gitmem._transcripts.turns import Reader

@@ -8,8 +8,9 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from gitmem._store import disk, projects, sessions
+from gitmem._store import disk
 from gitmem._store.home import Home
+from gitmem._store.project import projects, sessions
 from gitmem._store.scope import Scope
 from gitmem.errors import Ambiguous, NotFound
 from gitmem.records import Outcome, Run

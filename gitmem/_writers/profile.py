@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from gitmem._entries import blocks, comments, similarity
 from gitmem._entries.blocks import Block
 from gitmem._entries.tree import Node
-from gitmem._store import digests
 from gitmem._store.labels import PROFILE_FILE
 from gitmem._store.message import one_line
+from gitmem._store.state import digests
 from gitmem._writers import plan
 from gitmem._writers.asking import Model
 from gitmem._writers.backends import AGAIN, ModelError

@@ -6,8 +6,9 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gitmem._store import disk, lookup, projects
+from gitmem._store import disk, lookup
 from gitmem._store.history import History
+from gitmem._store.project import projects
 from gitmem._store.scope import Scope
 from gitmem._writers import ledger, plan
 from gitmem._writers.access import Access

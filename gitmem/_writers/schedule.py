@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 
-from gitmem._store import digests
 from gitmem._store.scope import Scope
+from gitmem._store.state import digests
 from gitmem._writers import ledger
 from gitmem._writers.access import Access
 

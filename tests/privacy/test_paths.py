@@ -8,7 +8,7 @@ import pytest
 
 from bench import planted
 from gitmem._agents.discovery import claude_slug
-from gitmem._store import permissions
+from gitmem._store.repair import permissions
 from tests import talk
 from tests.agents.conftest import Hooks, server
 from tests.model_api import Reply, evidence

@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 
 from gitmem import InvalidInput
-from gitmem._store import purging
+from gitmem._store.redaction import purging
 from tests import talk
 from tests.privacy.looking import holders, prune
 from tests.sync.people import add, assert_sound, dream, failure, files, git, sync, texts
@@ -300,7 +300,8 @@ def test_a_remote_that_forbids_force_says_so(laptop, remote):
 def test_the_force_push_spares_what_was_pushed_meanwhile(
     laptop, desktop, remote, monkeypatch, wire
 ):
-    from gitmem._store import git_program, hub
+    from gitmem._store import git_program
+    from gitmem._store.remote import hub
 
     add(laptop, f"The client is {NAME}.")
     sync(laptop, desktop)

@@ -13,7 +13,8 @@ from gitmem._store import disk
 SEARCH = """
 import sys
 from gitmem._recall.search import Search
-from gitmem._store import home, scope
+from gitmem._store import home
+from gitmem._store import scope
 store = home.Home(sys.argv[1])
 wanted = Search(store, "deploy", type=None, limit=5, score_floor=0)
 hits = wanted.of_scopes([scope.Scope(store, "global")])

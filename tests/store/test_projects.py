@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from gitmem._store import checkout, projects
 from gitmem._store.home import Home
-from gitmem._store.origin import normalise
+from gitmem._store.project import checkout, projects
+from gitmem._store.project.origin import normalise
 from gitmem.errors import Ambiguous, InvalidInput, NotFound
 
 API = "https://example.com/acme/api.git"

@@ -8,9 +8,11 @@ import time
 from contextlib import suppress
 
 from gitmem._api.context import Context
-from gitmem._store import conversations, disk, hook_state, projects
+from gitmem._store import disk
 from gitmem._store.home import Home
+from gitmem._store.project import projects
 from gitmem._store.scope import Scope
+from gitmem._store.state import conversations, hook_state
 from gitmem.errors import Disabled, GitmemError
 
 _SYNC_TURN_SECONDS = 60

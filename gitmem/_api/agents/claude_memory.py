@@ -75,7 +75,7 @@ def adopt(context: Context, dry_run: bool) -> Outcome:
         )
     notes = (f"{folder} is kept the same as {paths.CLAUDE_FOLDER}/ in {context.name}.",)
     if dry_run:
-        from gitmem._store import scrubbing
+        from gitmem._store.redaction import scrubbing
 
         with context.reading() as history:
             head = history.state()

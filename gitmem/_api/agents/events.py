@@ -10,9 +10,10 @@ import sys
 import time
 from contextlib import suppress
 
-from gitmem._store import conversations, disk, hook_state, settings
+from gitmem._store import disk, settings
 from gitmem._store.home import Home
 from gitmem._store.scope import Scope, is_id
+from gitmem._store.state import conversations, hook_state
 from gitmem._transcripts import usage
 from gitmem.errors import GitmemError
 

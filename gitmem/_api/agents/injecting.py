@@ -9,7 +9,7 @@ from gitmem._agents import injection
 from gitmem._agents.cards import Deck
 from gitmem._api import staleness
 from gitmem._api.context import Context
-from gitmem._store import projects
+from gitmem._store.project import projects
 from gitmem._store.scope import Scope
 from gitmem.errors import InvalidInput, StoreError
 from gitmem.records import Injection

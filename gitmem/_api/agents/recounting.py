@@ -10,10 +10,11 @@ from gitmem._agents import discovery
 from gitmem._api.context import Context
 from gitmem._recall import messages
 from gitmem._recall.search import QUERY_BYTES
-from gitmem._store import checkout, conversations, projects
-from gitmem._store.registry import Registry
+from gitmem._store.project import checkout, projects
+from gitmem._store.project.registry import Registry
+from gitmem._store.redaction.scrubbing import scrubber
 from gitmem._store.scope import Scope
-from gitmem._store.scrubbing import scrubber
+from gitmem._store.state import conversations
 from gitmem._transcripts.excerpt import clip
 from gitmem.errors import InvalidInput
 from gitmem.records import Message

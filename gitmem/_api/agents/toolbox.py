@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from gitmem._api.memory import Memory
-from gitmem._store import conversations
+from gitmem._store.state import conversations
 from gitmem._writers.rewriting import slug
 from gitmem.errors import Disabled, NotFound
 from gitmem.records import Entry

@@ -33,8 +33,9 @@ from gitmem._api.context import Context, Listener
 from gitmem._api.memory import Memory
 from gitmem._recall import removed
 from gitmem._recall.search import Search, corpus_of
-from gitmem._store import lookup, projects
+from gitmem._store import lookup
 from gitmem._store.history import History
+from gitmem._store.project import projects
 from gitmem._store.scope import Scope, scopes
 from gitmem._store.worktree import Worktree
 from gitmem._writers import ledger, review
@@ -206,6 +207,7 @@ class Browser:
                 id = lookup.ever(history, id, where)
             now = by_id.get(id)
             steps = [] if now and id not in chronicle.touches else chronicle.life(id, where)
+            steps += self._before_dispute(history, chronicle, *steps[-1]) if steps else []
             events = []
             for index, ids in steps[skip : skip + size]:
                 revision = chronicle.rows[index].revision
@@ -219,6 +221,21 @@ class Browser:
                 events=events,
                 total=len(steps),
             )
+
+    def _before_dispute(
+        self, history: History, chronicle: Chronicle, born: int, ids: set[str]
+    ) -> list[tuple[int, set[str]]]:
+        """If that row gave birth to a rival, the life of the entry that it came from."""
+        rev = chronicle.rows[born].revision.rev
+        changes = self._changes(history, rev) if chronicle.rows[born].is_merge else ()
+        original = next((c.after.conflict_id for c in changes if c.after and c.id in ids), None)
+        if not original or original not in chronicle.touches:
+            return []
+        return [
+            (index, own)
+            for index, own in chronicle.life(original, "")
+            if index < born and history.repository.contains(rev, chronicle.rows[index].revision.rev)
+        ]
 
     def inbox(self, scope: str, size: int) -> Inbox:
         with self._reading(scope) as (history, chronicle):

@@ -12,9 +12,10 @@ from hashlib import sha256
 from gitmem._api.browsing.records import Place
 from gitmem._api.browsing.shelf import markdown
 from gitmem._api.context import Context
-from gitmem._store import mirror, projects
+from gitmem._store import mirror
 from gitmem._store.history import History
 from gitmem._store.home import Home
+from gitmem._store.project import projects
 from gitmem._store.scope import Scope, scopes
 from gitmem._sync.standing import standing
 from gitmem._writers import ledger, review

@@ -20,9 +20,9 @@ from gitmem._agents.setup.hooks import Registered
 from gitmem._api.agents import installing
 from gitmem._api.context import Context
 from gitmem._api.doctor.findings import Finding
-from gitmem._store import hook_state
 from gitmem._store.clients import EVENTS
 from gitmem._store.scope import scopes
+from gitmem._store.state import hook_state
 from gitmem._sync.ledger import Ledger
 from gitmem._sync.routes import Routes
 from gitmem._writers import ledger

@@ -12,10 +12,12 @@ from glob import glob
 from gitmem._api import repairing
 from gitmem._api.context import Context
 from gitmem._api.doctor.findings import Finding
-from gitmem._store import aside, database, disk
-from gitmem._store import permissions as modes
+from gitmem._store import disk
 from gitmem._store.home import Home
+from gitmem._store.repair import aside
+from gitmem._store.repair import permissions as modes
 from gitmem._store.scope import scopes
+from gitmem._store.state import database
 
 
 def folder(context: Context) -> Iterator[Finding]:

@@ -8,9 +8,9 @@ from gitmem._recall.stale.departures import Departure
 from gitmem._recall.stale.ledger import Ledger, spellings
 from gitmem._recall.stale.mentions import FILE, Name, mentions
 from gitmem._recall.stale.presence import Presence
-from gitmem._store.code import Code
 from gitmem._store.home import Home
 from gitmem._store.message import one_line
+from gitmem._store.project.code import Code
 from gitmem.records import Entry, Missing
 
 _MOST_RENAMES = 20

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitmem._recall.stale import definitions
 from gitmem._recall.stale.mentions import FILE
-from gitmem._store.code import FOLDER, Code, Difference
+from gitmem._store.project.code import FOLDER, Code, Difference
 
 _MOST_COMPARED = 100
 _ALIKE = 0.5

@@ -10,8 +10,8 @@ from typing import Any
 from gitmem._recall.stale import marks
 from gitmem._recall.stale.departures import Departure, departures
 from gitmem._recall.stale.mentions import FILE, Name
-from gitmem._store.code import Code
 from gitmem._store.home import Home
+from gitmem._store.project.code import Code
 
 MOST_COMMITS = 10_000
 

@@ -10,8 +10,8 @@ from functools import cached_property
 from gitmem._recall.stale import definitions, marks
 from gitmem._recall.stale.ledger import spellings
 from gitmem._recall.stale.mentions import FILE, SCRIPT, SYMBOL, Name
-from gitmem._store.code import FOLDER, Code, Difference
 from gitmem._store.home import Home
+from gitmem._store.project.code import FOLDER, Code, Difference
 
 _WORDS = re.compile(rb"\w+")
 _FEW_WORDS = 30

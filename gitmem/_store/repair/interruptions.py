@@ -9,8 +9,9 @@ from contextlib import suppress
 
 import pygit2
 
-from gitmem._store import aside, disk, paths
+from gitmem._store import disk, paths
 from gitmem._store.merging import Merge
+from gitmem._store.repair import aside
 from gitmem._store.repository import OTHER_WORK, Repository
 from gitmem._store.scope import BRANCH, Scope
 from gitmem._store.snapshot import Snapshot

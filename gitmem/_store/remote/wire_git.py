@@ -14,9 +14,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
-from gitmem._store import faults, git_program
-from gitmem._store.address import Address
+from gitmem._store import git_program
 from gitmem._store.message import one_line
+from gitmem._store.remote import faults
+from gitmem._store.remote.address import Address
 
 _SETTINGS = (
     # A pack appears whole or not at all. Loose objects from a cut fetch would pass for history.

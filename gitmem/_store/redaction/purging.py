@@ -10,12 +10,12 @@ from glob import escape, glob
 import pygit2
 
 from gitmem._store import disk, loose, packing, transfer
-from gitmem._store.erasing import Eraser
 from gitmem._store.home import Home
 from gitmem._store.message import Note
-from gitmem._store.purges import Purge
+from gitmem._store.redaction.erasing import Eraser
+from gitmem._store.redaction.purges import Purge
+from gitmem._store.redaction.rewrite import Past, Rewrite
 from gitmem._store.repository import Repository, open_git
-from gitmem._store.rewrite import Past, Rewrite
 from gitmem._store.scope import BRANCH
 from gitmem._store.transaction import Transaction
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from gitmem._store import checkout as checkouts
-from gitmem._store.checkout import Checkout
 from gitmem._store.home import Home
-from gitmem._store.origin import normalise
-from gitmem._store.registry import Registry, Row, editing
+from gitmem._store.project import checkout as checkouts
+from gitmem._store.project.checkout import Checkout
+from gitmem._store.project.origin import normalise
+from gitmem._store.project.registry import Registry, Row, editing
+from gitmem._store.project.sessions import attach, detach, project_of, sessions_of
 from gitmem._store.scope import Scope, is_id, scopes
-from gitmem._store.sessions import attach, detach, project_of, sessions_of
 from gitmem.errors import Ambiguous, NotFound
 
 if TYPE_CHECKING:

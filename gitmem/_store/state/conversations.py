@@ -68,7 +68,7 @@ def _current_path(home: Home, process: int) -> str:
 
 def of_project(home: Home, project: str) -> list[Conversation]:
     """The most recently active last."""
-    from gitmem._store.registry import Registry
+    from gitmem._store.project.registry import Registry
 
     folder = home.state("conversations")
     names = os.listdir(folder) if os.path.isdir(folder) else []

@@ -13,8 +13,8 @@ from gitmem._privacy import keys
 from gitmem._privacy.findings import MARKER
 from gitmem._privacy.scrubber import Scrubber
 from gitmem._store.history import Commit
+from gitmem._store.redaction.scrubbing import Files
 from gitmem._store.repository import Repository, rows_of
-from gitmem._store.scrubbing import Files
 
 
 class Found(NamedTuple):

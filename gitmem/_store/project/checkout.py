@@ -6,7 +6,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from gitmem._store import git_config, origin
+from gitmem._store.project import git_config, origin
 
 if TYPE_CHECKING:
     import pygit2

@@ -16,8 +16,9 @@ from typing import NamedTuple
 import pygit2
 from pygit2.enums import FileMode, ObjectType
 
-from gitmem._store import aside, disk, message, packing, paths
-from gitmem._store.damage import Damaged
+from gitmem._store import disk, message, packing, paths
+from gitmem._store.repair import aside
+from gitmem._store.repair.damage import Damaged
 from gitmem._store.repository import Repository, create, open_git
 from gitmem._store.scope import Scope
 from gitmem._store.worktree import Worktree

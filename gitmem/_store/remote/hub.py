@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 import pygit2
 
-from gitmem._store import disk, faults, git_program, packing
-from gitmem._store.address import Address
+from gitmem._store import disk, git_program, packing
 from gitmem._store.home import Home
+from gitmem._store.remote import faults
+from gitmem._store.remote.address import Address
+from gitmem._store.remote.wire_git import GitWire
+from gitmem._store.remote.wire_libgit2 import Libgit2Wire
 from gitmem._store.repository import Repository, create, explained
 from gitmem._store.scope import Scope
-from gitmem._store.wire_git import GitWire
-from gitmem._store.wire_libgit2 import Libgit2Wire
 from gitmem.errors import GitmemError
 
 _THERE, _SEEN, _OUT = "refs/heads/gitmem/", "refs/remotes/gitmem/", "refs/out/"

@@ -10,8 +10,9 @@ from typing import Any
 import pygit2
 from pygit2.enums import CredentialType, FetchPrune, Option
 
-from gitmem._store import disk, faults
-from gitmem._store.address import Address
+from gitmem._store import disk
+from gitmem._store.remote import faults
+from gitmem._store.remote.address import Address
 from gitmem._store.repository import open_git
 
 _BEHIND = ("non-fastforwardable", "not present locally")

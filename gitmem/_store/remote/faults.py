@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from gitmem._store.address import Address
 from gitmem._store.message import one_line
+from gitmem._store.remote.address import Address
 from gitmem.errors import GitmemError
 
 

@@ -16,7 +16,7 @@ from gitmem._privacy import fingerprints
 from gitmem._privacy.findings import Finding, placeholder, replaced
 from gitmem._privacy.scrubber import apart_from_own, unmarked
 from gitmem._store import paths
-from gitmem._store.purges import Purge
+from gitmem._store.redaction.purges import Purge
 
 _MOST_PASSES = 4
 _SHORTEST_CUT = 6

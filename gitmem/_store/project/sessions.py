@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from gitmem._store import disk
 from gitmem._store.home import Home
-from gitmem._store.registry import Registry
+from gitmem._store.project.registry import Registry
 from gitmem._store.scope import Scope, is_id
 
 

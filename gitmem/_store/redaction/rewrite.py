@@ -15,10 +15,11 @@ import pygit2
 from pygit2.enums import FileMode, ObjectType
 
 from gitmem._entries.diff import Operation
-from gitmem._store import message, purges
-from gitmem._store.erasing import Eraser
+from gitmem._store import message
 from gitmem._store.history import Commit
-from gitmem._store.purges import Purge
+from gitmem._store.redaction import purges
+from gitmem._store.redaction.erasing import Eraser
+from gitmem._store.redaction.purges import Purge
 from gitmem._store.repository import Repository
 from gitmem._store.snapshot import Snapshot
 

@@ -10,9 +10,10 @@ from gitmem._entries import encoding, limits
 from gitmem._entries.sequences import shared_ends
 from gitmem._privacy.findings import MARKER, tally
 from gitmem._privacy.scrubber import Scrubber
-from gitmem._store import purges, settings
+from gitmem._store import settings
 from gitmem._store.home import Home
 from gitmem._store.labels import PROFILE_FILE
+from gitmem._store.redaction import purges
 from gitmem._store.scope import Scope
 from gitmem._store.worktree import blob_id
 

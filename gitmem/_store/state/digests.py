@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from datetime import datetime
 
-from gitmem._store.database import connect
 from gitmem._store.home import Home
+from gitmem._store.state.database import connect
 from gitmem.records import Digest
 
 KEPT = 200

@@ -7,9 +7,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from gitmem._store import aside, disk
-from gitmem._store.damage import SetAside
+from gitmem._store import disk
 from gitmem._store.home import Home
+from gitmem._store.repair import aside
+from gitmem._store.repair.damage import SetAside
 from gitmem.errors import StoreError
 
 _PATIENCE_SECONDS = 60

@@ -1,0 +1,1 @@
+"""Finding and mending damage. Whatever is replaced is set aside."""
