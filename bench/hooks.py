@@ -8,11 +8,13 @@ import time
 
 from bench.stores import Store, program, scratch_store
 from bench.timing import hardware, interleaved
+from gitmem._agents.setup.hooks import this_command
 
 BARE, NODE = "python -c pass", "node -e 0"
 TARGETS = {
     "ordinary turn": (NODE, 1),
     "ordinary turn, 200 MB transcript": (NODE, 1),
+    "ordinary turn, as the plugin starts it": (NODE, None),
     "after a tool call": (NODE, 1),
     "session start": (BARE, 25),
     "session start, just after a write": (BARE, None),
@@ -43,7 +45,8 @@ def main() -> int:
     parser.add_argument("--entries", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=20)
     options = parser.parse_args()
-    gitmem, node = program(), shutil.which("node") or sys.exit("error: node is not on the PATH")
+    gitmem = this_command("").program
+    node = shutil.which("node") or sys.exit("error: node is not on the PATH")
 
     with scratch_store(options.entries, 10) as store:
         profile = "".join(f"- Prefers way {number} of working.\n" for number in range(10))
@@ -52,15 +55,20 @@ def main() -> int:
 
         def after_write(number: int) -> list[str]:
             store.memory.add(f"Benchmark round {number} stored this entry.")
-            return [gitmem, "hook", "SessionStart"]
+            return [*gitmem, "hook", "SessionStart"]
 
         commands = {
             BARE: lambda _: [sys.executable, "-c", "pass"],
             NODE: lambda _: [node, "-e", "0"],
-            "ordinary turn": lambda _: [gitmem, "hook", "UserPromptSubmit"],
-            "ordinary turn, 200 MB transcript": lambda _: [gitmem, "hook", "UserPromptSubmit"],
-            "after a tool call": lambda _: [gitmem, "hook", "PostToolUse"],
-            "session start": lambda _: [gitmem, "hook", "SessionStart"],
+            "ordinary turn": lambda _: [*gitmem, "hook", "UserPromptSubmit"],
+            "ordinary turn, 200 MB transcript": lambda _: [*gitmem, "hook", "UserPromptSubmit"],
+            "ordinary turn, as the plugin starts it": lambda _: [
+                program(),
+                "hook",
+                "UserPromptSubmit",
+            ],
+            "after a tool call": lambda _: [*gitmem, "hook", "PostToolUse"],
+            "session start": lambda _: [*gitmem, "hook", "SessionStart"],
             "session start, just after a write": after_write,
         }
         timings = interleaved(

@@ -7,13 +7,13 @@ person's own work. What went wrong is kept for `gitmem doctor`.
 from __future__ import annotations
 
 import _thread
-import json
 import os
 import sys
 import time
 from contextlib import suppress
 from itertools import pairwise
 
+from gitmem import _quickjson
 from gitmem._api.agents.events import Event
 from gitmem.errors import GitmemError
 
@@ -80,7 +80,7 @@ class _Call:
         with self._finishing:
             try:
                 if answer := self._answer():
-                    text = json.dumps(answer, ensure_ascii=False) + "\n"
+                    text = _quickjson.dumps(answer) + "\n"
                     sys.stdout.buffer.write(text.encode("utf-8", "replace"))
                     sys.stdout.flush()
             finally:
@@ -111,7 +111,7 @@ def _input() -> dict[str, Any]:
     if not data.strip():
         raise GitmemError("a hook's input was empty", _UPDATE)
     try:
-        given = json.loads(data)
+        given = _quickjson.loads(data)
     except (ValueError, RecursionError):
         given = None
     if not isinstance(given, dict):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import _thread
 import errno
-import json
 import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from gitmem import _quickjson
 from gitmem.errors import StoreError
 
 TYPE_CHECKING = False  # A hook cannot afford to import `typing`.
@@ -95,13 +95,15 @@ def read(path: str) -> bytes | None:
 def read_json(path: str) -> dict[str, Any]:
     """Read a JSON object that gitmem wrote; a missing or damaged one reads as empty."""
     try:
-        value = json.loads(read(path) or b"{}")
+        value = _quickjson.loads(read(path) or b"{}")
     except ValueError:
         return {}
     return value if isinstance(value, dict) else {}
 
 
 def write_json(path: str, value: dict[str, Any], *, durable: bool = True) -> None:
+    import json
+
     write(path, json.dumps(value, separators=(",", ":")).encode(), durable=durable)
 
 

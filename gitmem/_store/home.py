@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
+from gitmem import _quickjson
 from gitmem._store import disk
 from gitmem.errors import StoreError
 
@@ -67,7 +67,7 @@ class Home:
         if data is None:
             return None
         try:
-            record = json.loads(data)
+            record = _quickjson.loads(data)
             version = int(record["format"])
             if version > FORMAT:
                 raise StoreError(

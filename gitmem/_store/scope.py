@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from gitmem._store import disk
 from gitmem._store.home import Home
@@ -11,12 +10,18 @@ from gitmem.errors import InvalidInput
 
 BRANCH = "refs/heads/main"
 _FOLDERS = {"project": "projects", "session": "sessions"}
-# An id is a folder on every platform and part of a git branch name.
-_ID = re.compile(r"(?!.*\.\.)(?!.*\.lock\Z)[A-Za-z0-9_]([A-Za-z0-9._-]{0,126}[A-Za-z0-9_-])?\Z")
+_LETTERS = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-")
 
 
 def is_id(text: str) -> bool:
-    return bool(_ID.match(text))
+    """An id is a folder on every platform, and part of a git branch's name."""
+    if not 0 < len(text) <= 128 or not _LETTERS.issuperset(text):
+        return False
+    return text[0] not in ".-" and ".." not in text and not text.endswith((".", ".lock"))
+
+
+def _is_slug(text: str) -> bool:
+    return 0 < len(text) <= 220 and _LETTERS.issuperset(text) and text[0] != "."
 
 
 class Scope:
@@ -28,7 +33,7 @@ class Scope:
         self.kind, _, self.id = name.partition(":")
         if name == "global":
             self.folder = "global"
-        elif self.kind == "cc" and re.fullmatch(r"[\w-][\w.-]{0,219}", self.id):
+        elif self.kind == "cc" and _is_slug(self.id):
             self.folder = f"cc/{self.id}"
         elif self.kind not in _FOLDERS:
             raise InvalidInput(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
+
+from gitmem import _quickjson
 
 _TAILS = (1 << 16, 1 << 20)
 _COUNTED = (
@@ -29,7 +30,7 @@ def used(path: str) -> tuple[int, int | None]:
 
 def _of(line: bytes) -> tuple[int, int | None] | None:
     try:
-        record = json.loads(line)
+        record = _quickjson.loads(line)
         if record.get("subtype") == "compact_boundary":
             return 0, None
         if record.get("type") == "event_msg":

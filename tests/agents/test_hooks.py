@@ -5,7 +5,10 @@ import subprocess
 import threading
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from gitmem import _quickjson
 from gitmem._store.home import Home
 from tests import talk
 from tests.agents.conftest import settle
@@ -29,11 +32,31 @@ def test_an_ordinary_turn_gets_a_reminder_and_loads_nothing_heavy(machine, hook,
     told = hook.told("UserPromptSubmit", prompt="hello")
     assert "`memory`" in told and FACT not in told and len(told) < 250
     profile = {"PYTHONPROFILEIMPORTTIME": "1"}
-    loaded = machine.spawn("hook", "UserPromptSubmit", stdin=hook.payload(), env=profile).err
+    again = ("hook", "UserPromptSubmit", "--client", "claude-code")
+    loaded = machine.spawn(*again, stdin=hook.payload(), env=profile).err
     assert "gitmem._api.agents.events" in loaded
     for heavy in ("pygit2", "markdown_it", "pydantic", "typer", "dataclasses", "subprocess"):
         assert heavy not in loaded
-    assert "typing" not in loaded.split()
+    assert not {"re", "json", "typing"} & {line.split()[-1] for line in loaded.splitlines()}
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=6,
+)
+
+
+@given(JSON, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.sampled_from(["", " \n", "x"]))
+def test_the_quick_json_agrees_with_the_usual(value, codec, tail):
+    data = (json.dumps(value, ensure_ascii=False) + tail).encode(codec)
+    if tail == "x":
+        with pytest.raises(ValueError):
+            _quickjson.loads(data)
+    else:
+        assert _quickjson.loads(data) == value
+    table = {"a": {str(value): str(value)}}
+    assert json.loads(_quickjson.dumps(table)) == table
 
 
 def test_each_threshold_fires_once_and_several_make_one_run(machine, hook, memory):
@@ -72,13 +95,13 @@ def test_a_slow_model_delays_neither_compaction_nor_the_checkpoint_after_it(mach
 def test_what_the_agent_edits_in_memory_files_is_its_own_revision(machine, hook, memory):
     memory.add(FACT)
     file = memory.path() / "MEMORY.md"
-    for tool, given in [
+    for tool, arguments in [
         ("Edit", {"file_path": str(file)}),
         ("Bash", {"command": 'echo "- more" >> "$(gitmem path)/MEMORY.md"'}),
         ("apply_patch", {"command": f"*** Update File: {file}"}),
     ]:
         file.write_text(f"{file.read_text()}- Written with {tool}.\n")
-        hook("PostToolUse", tool_name=tool, tool_input=given)
+        hook("PostToolUse", tool_name=tool, tool_input=arguments)
         latest = memory.log(limit=1)[0]
         assert (latest.kind, latest.session, latest.added) == ("agent", "s1", 1)
     file.write_text(f"{file.read_text()}- Written by a person.\n")

@@ -206,7 +206,7 @@ def test_a_known_checkout_loads_no_git_and_is_not_recorded_again(home, tmp_path)
     use(home, api)
     assert os.stat(home.state("projects.json")).st_ino == before
     script = (
-        "import sys; from gitmem._store import projects, home;"
+        "import sys; from gitmem._store import home; from gitmem._store.project import projects;"
         "print(projects.identify(home.Home(sys.argv[1]), sys.argv[2]).id, 'pygit2' in sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-c", script, home.path, api], text=True)

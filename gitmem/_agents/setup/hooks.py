@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-import shutil
 import sys
-import sysconfig
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -51,11 +49,12 @@ class Registered(NamedTuple):
 
 
 def this_command(home: str) -> Command:
-    """By full path, since a client that is started from a desktop has another PATH."""
-    script = shutil.which("gitmem", path=sysconfig.get_path("scripts"))
+    """By full path, since a client that is started from a desktop has another PATH.
+
+    Not through pip's launcher, which imports `re`. -P keeps the project's files off the path.
+    """
     usual = os.path.abspath(os.path.expanduser(os.path.join("~", ".gitmem")))
-    program = [script] if script else [sys.executable, "-P", "-m", "gitmem"]
-    return Command(program, None if home == usual else home)
+    return Command([sys.executable, "-P", "-m", "gitmem"], None if home == usual else home)
 
 
 def is_ours(handler: object) -> bool:
