@@ -63,8 +63,7 @@ def main() -> None:
     print("| search | median ms | quartiles ms | times three terms |\n|---|---|---|---|")
     for name, timing in timings.items():
         ratio = timing.median / timings["three terms"].median
-        spread = f"{timing.low:.0f} to {timing.high:.0f}"
-        print(f"| {name} | {timing.median:.0f} | {spread} | {ratio:.2f} |")
+        print(f"| {name} | {timing.median:.0f} | {timing.spread} | {ratio:.2f} |")
 
 
 if __name__ == "__main__":

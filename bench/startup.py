@@ -43,9 +43,10 @@ def main() -> int:
     for timings in runs:
         for name, timing in timings.items():
             ratio = timing.median / timings[BARE].median
-            spread = f"{timing.low:.0f} to {timing.high:.0f}"
             target = TARGETS.get(name)
-            print(f"| {name} | {timing.median:.1f} | {spread} | {ratio:.1f} | {target or ''} |")
+            print(
+                f"| {name} | {timing.median:.1f} | {timing.spread} | {ratio:.1f} | {target or ''} |"
+            )
             if target and ratio > target:
                 missed.append(name)
     if missed:

@@ -50,8 +50,7 @@ def main() -> int:
     print("| scopes | median ms | quartiles ms | times one scope |\n|---|---|---|---|")
     for scopes, timing in timings.items():
         ratio = timing.median / timings["1"].median
-        spread = f"{timing.low:.0f} to {timing.high:.0f}"
-        print(f"| {scopes} | {timing.median:.1f} | {spread} | {ratio:.2f} |")
+        print(f"| {scopes} | {timing.median:.1f} | {timing.spread} | {ratio:.2f} |")
     if ratio > TARGET:
         print(f"\nOver the target of {TARGET}", file=sys.stderr)
     return int(ratio > TARGET)

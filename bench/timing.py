@@ -23,6 +23,10 @@ class Timing:
     median: float
     high: float
 
+    @property
+    def spread(self) -> str:
+        return f"{self.low:.0f} to {self.high:.0f}"
+
 
 @dataclass(frozen=True)
 class Process:

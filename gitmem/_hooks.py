@@ -51,13 +51,13 @@ class _Call:
 
     def handle(self) -> None:
         home, client = self._flags.get("--home"), self._flags.get("--client", "agent")
-        # A fault in the input itself needs an event to be recorded under.
-        self._event = Event(home, self._name, client, {})
+        self._event = Event(home, self._name, client)
         try:
-            self._event = Event(home, self._name, client, _input())
+            given = _input()
         except GitmemError as error:
+            given = {}
             self._event.fault(error)
-        self._event.handle()
+        self._event.handle(given)
 
     def fail(self, error: BaseException) -> None:
         with suppress(Exception):

@@ -14,6 +14,7 @@ class Base:
     """Every command imports every part, so a part imports its work inside the method.
 
     A method that runs into damage has changed nothing, so it is run again after a repair.
+    An `OSError` leaves every method as a `StoreError`.
     """
 
     _context: Context

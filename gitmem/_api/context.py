@@ -155,12 +155,8 @@ class Context:
                     f"`gitmem config set {key} true` turns it on",
                 )
 
-    def scrub(self, text: str, *, personal: bool = False) -> str:
-        """The text without secrets, and without personal data if asked or if a setting says so."""
-        return self.scrubber(personal=personal).clean(text)
-
     def scrubber(self, scope: Scope | None = None, *, personal: bool = False) -> Scrubber:
-        """For many texts, since this reads the settings and the list of purges only once."""
+        """It takes out secrets, and personal data if asked or if a setting says so."""
         from gitmem._store.redaction.scrubbing import scrubber
 
         with self.explained():

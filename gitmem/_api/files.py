@@ -54,7 +54,6 @@ class Files(Base):
         from gitmem._api import cast
         from gitmem._api.importing import import_notes
 
-        with self._context.explained():
-            if folder := cast.find(os.path.realpath(os.path.expanduser(path))):
-                return cast.import_folder(self._context, folder, dry_run)
+        if folder := cast.find(os.path.realpath(os.path.expanduser(path))):
+            return cast.import_folder(self._context, folder, dry_run)
         return import_notes(self._context, path, dry_run)

@@ -24,18 +24,16 @@ class Syncing(Base):
 
         context = self._context
         settings, project = context.settings, self._project_id() if own else None
-        with context.explained():
-            if own:
-                projects.remember(context.home, context.project)
-            choosing.add(context.home, url, project, all, context.warn)
-            return choosing.describe(context.home, settings, project)
+        if own:
+            projects.remember(context.home, context.project)
+        choosing.add(context.home, url, project, all, context.warn)
+        return choosing.describe(context.home, settings, project)
 
     def remotes(self) -> list[Remote]:
         """The personal remote first, each with the scopes that it receives."""
         from gitmem._sync.routes import Routes
 
-        with self._context.explained():
-            return Routes(self._context.home, self._context.settings).records()
+        return Routes(self._context.home, self._context.settings).records()
 
     def remove_remote(self, *, own: bool = False) -> Remote:
         """Stop syncing with the personal remote or, with `own`, this project's."""
@@ -43,9 +41,8 @@ class Syncing(Base):
 
         context = self._context
         project = self._project_id() if own else None
-        with context.explained():
-            remote = choosing.describe(context.home, context.settings, project)
-            choosing.remove(context.home, project)
+        remote = choosing.describe(context.home, context.settings, project)
+        choosing.remove(context.home, project)
         return remote
 
     def sync(self, *, dry_run: bool = False, only: bool = False) -> list[SyncResult]:
@@ -70,9 +67,8 @@ class Syncing(Base):
         context = self._context
         if context.agent:
             context.require_writes()
-        with context.explained():
-            target = projects.identify(context.home, id)
-            return joining.link(context.home, context.project, target)
+        target = projects.identify(context.home, id)
+        return joining.link(context.home, context.project, target)
 
     def _project_id(self) -> str:
         return projects.follow(self._context.home, self._context.project.id)

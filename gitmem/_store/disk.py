@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from gitmem import _quickjson
-from gitmem.errors import StoreError
+from gitmem.errors import GitmemError, StoreError
 
 TYPE_CHECKING = False  # A hook cannot afford to import `typing`.
 if TYPE_CHECKING:
@@ -180,3 +180,12 @@ def explain(error: OSError) -> StoreError:
             "check the folder's owner and permissions, or set GITMEM_HOME to another",
         )
     return StoreError(f"{text}{where}", "check that path, and that GITMEM_HOME names a folder")
+
+
+def cause(error: BaseException) -> GitmemError:
+    """Any failure, fit to record. Only gitmem's own messages are free of the user's text."""
+    if isinstance(error, GitmemError):
+        return error
+    if isinstance(error, OSError):
+        return explain(error)
+    return GitmemError(f"unexpected {type(error).__name__}", "report this bug in gitmem")

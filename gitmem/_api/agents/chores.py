@@ -13,7 +13,7 @@ from gitmem._store.home import Home
 from gitmem._store.project import projects
 from gitmem._store.scope import Scope
 from gitmem._store.state import conversations, hook_state
-from gitmem.errors import Disabled, GitmemError
+from gitmem.errors import Disabled
 
 _SYNC_TURN_SECONDS = 60
 _DAY = 86400
@@ -112,9 +112,7 @@ def _work(home: Home, ticket: str) -> None:
         except Disabled:
             continue
         except Exception as error:
-            cause = disk.explain(error) if isinstance(error, OSError) else error
-            if not isinstance(cause, GitmemError):
-                cause = GitmemError(f"unexpected {type(error).__name__}", "report this bug")
+            cause = disk.cause(error)
             hook_state.record_fault(home, f"background {name}", cause.message, cause.hint)
 
 

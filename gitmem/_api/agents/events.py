@@ -36,19 +36,19 @@ _REMINDER = (
 class Event:
     """One call of a hook. `told` is for the agent, and `warnings` are for the person."""
 
-    def __init__(self, home: str | None, name: str, client: str, given: dict[str, Any]) -> None:
+    def __init__(self, home: str | None, name: str, client: str) -> None:
         self.home = Home(home)
         self.name = name
         self.client = client
         self.told = ""
         self.warnings: list[str] = []
+        self._chores: list[str] = []
+
+    def handle(self, given: dict[str, Any]) -> None:
         self._given = given
         session, folder = self._text("session_id"), self._text("cwd")
         self._session = session if is_id(session) else None
         self._folder = folder if os.path.isdir(folder) else os.getcwd()
-        self._chores: list[str] = []
-
-    def handle(self) -> None:
         self._settings = settings.load(self.home)
         if not self._settings["enabled"]:
             return
@@ -59,7 +59,6 @@ class Event:
                 self._session_start()
             elif self.name == "UserPromptSubmit":
                 self._remind()
-                self._register()
                 self._watch_context()
             elif self.name == "PostToolUse":
                 self._commit_edits()
@@ -77,10 +76,8 @@ class Event:
             self._start_chores()
 
     def fault(self, error: BaseException) -> GitmemError:
-        """Keep the cause for `doctor`. Only gitmem's own messages are free of the user's text."""
-        cause = disk.explain(error) if isinstance(error, OSError) else error
-        if not isinstance(cause, GitmemError):
-            cause = GitmemError(f"unexpected {type(error).__name__}", "report this bug in gitmem")
+        """Keep the cause for `doctor`."""
+        cause = disk.cause(error)
         hook_state.record_fault(self.home, self.name, cause.message, cause.hint)
         return cause
 
@@ -157,8 +154,7 @@ class Event:
 
     def _watch_context(self) -> None:
         """Start a checkpoint if the context has crossed thresholds that have not fired yet."""
-        if self.name != "UserPromptSubmit":
-            self._register()
+        self._register()
         transcript = conversations.transcript(self._record)
         if not (self._session and transcript and self._writes):
             return

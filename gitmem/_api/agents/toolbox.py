@@ -57,6 +57,6 @@ class Toolbox:
 
     def note(self, text: str, task: str | None) -> Entry:
         # A slug of a secret would no longer look like one.
-        task = task and self.project._context.scrub(task)
+        task = task and self.project._context.scrubber().clean(task)
         file = f"tasks/{slug(task) or 'task'}/progress.md" if task else "notes.md"
         return self.memory(f"session:{self.session or _OWN_SESSION}").add(text, file=file)

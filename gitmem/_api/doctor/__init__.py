@@ -40,7 +40,7 @@ def _findings(check: Callable[[Context], Iterable[Finding]], context: Context) -
     try:
         yield from check(context)
     except (GitmemError, OSError) as error:
-        cause = _cause(error)
+        cause = disk.cause(error)
         yield Finding("problem", cause.message, cause.hint)
 
 
@@ -50,12 +50,8 @@ def _settled(name: str, finding: Finding, fix: bool) -> Check:
         try:
             status, detail, hint = "fixed", f"{detail}: {repair()}", ""
         except (GitmemError, OSError) as error:
-            cause = _cause(error)
+            cause = disk.cause(error)
             detail, hint = f"{detail}, and the repair failed: {cause.message}", cause.hint
     elif repair:
         hint = hint or "`gitmem doctor --fix` repairs this"
     return Check(name=name, status=status, detail=detail, hint=hint or None)
-
-
-def _cause(error: GitmemError | OSError) -> GitmemError:
-    return disk.explain(error) if isinstance(error, OSError) else error
