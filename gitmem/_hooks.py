@@ -14,7 +14,7 @@ from typing import Any
 
 from gitmem import _clients
 from gitmem._agents.events import Event
-from gitmem._clients.client import BACKGROUND_FLAG
+from gitmem._clients.client import BACKGROUND_FLAG, PARENT_FLAG
 from gitmem._home import trace
 from gitmem.errors import GitmemError
 
@@ -50,7 +50,14 @@ class _Call:
 
     def handle(self) -> None:
         home = self._flags.get("--home")
-        self._event = Event(home, self._name, self._client, in_background=self._in_background)
+        parent = self._flags.get(PARENT_FLAG, "")
+        self._event = Event(
+            home,
+            self._name,
+            self._client,
+            in_background=self._in_background,
+            parent=int(parent) if parent.isdecimal() else None,
+        )
         try:
             given = _input()
         except GitmemError as error:
@@ -91,7 +98,7 @@ class _Call:
         told = ""
         if self._event:
             warnings += self._event.warnings
-            told = self._event.told
+            told = self._event.teller.told
         return self._client.hook_answer(self._name, told, _message(warnings))
 
 

@@ -15,7 +15,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import Tool, ToolAnnotations
-from pydantic import AnyUrl, Field
+from pydantic import AnyUrl, BaseModel, Field
 
 from gitmem import Memory, __version__, _clients
 from gitmem._home import kinds, trace
@@ -47,6 +47,16 @@ _NO_PROJECT = (
 Limit = Annotated[int, Field(ge=1, le=100)]
 
 
+class _Root(BaseModel):
+    uri: str
+
+
+class _Roots(BaseModel):
+    """The SDK's own model refuses a root that is a plain path."""
+
+    roots: list[_Root]
+
+
 class _Tools:
     def __init__(self, client: str, project: str | None) -> None:
         self._client = client
@@ -59,8 +69,10 @@ class _Tools:
 
     @property
     def may_lack_project(self) -> bool:
-        """A client that `install` knows works where it starts its server, or has roots."""
-        is_told = self._project or self._client in _clients.NAMES
+        is_known = self._client in _clients.NAMES
+        is_told = self._project or (
+            is_known and _clients.named(self._client).starts_server_in_project
+        )
         return not is_told and roots.is_no_project(os.getcwd())
 
     async def locate(self, call: Context | None) -> types.InputRequiredResult | None:
@@ -76,14 +88,14 @@ class _Tools:
         if call.session.can_send_request:
             try:
                 async with asyncio.timeout(_ROOTS_SECONDS):
-                    answer = await call.session.send_request(question, types.ListRootsResult)
+                    answer = await call.session.send_request(question, _Roots)
             except TimeoutError:
                 self._answers_roots = False
             except (MCPError, ValueError):
                 pass
         elif call.input_responses is None:
             return types.InputRequiredResult(input_requests={"roots": question})
-        if isinstance(answer, types.ListRootsResult):
+        if isinstance(answer, types.ListRootsResult | _Roots):
             uris = [str(root.uri) for root in answer.roots]
             self._workspace = roots.project_folder(uris, os.getcwd()) or self._workspace
         return None

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from gitmem import _lazy
 
-__all__ = ["adopt", "export", "injection", "install", "recall", "recalled"]
+__all__ = ["adopt", "delivery", "export", "injection", "install", "recall", "recalled"]
 
 if TYPE_CHECKING:
-    from gitmem._agents import adopt, export, injection, install, recall, recalled
+    from gitmem._agents import adopt, delivery, export, injection, install, recall, recalled
 else:
     __getattr__ = _lazy.modules(__name__, __all__)

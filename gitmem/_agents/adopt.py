@@ -45,13 +45,9 @@ def adopt(workspace: Workspace, dry_run: bool) -> Outcome:
 
 
 def _folder(workspace: Workspace) -> str | None:
-    """Where Claude Code keeps the project's memory now. None if all projects share one folder."""
-    client, root, checkout = claude_code.CLIENT, workspace.root(), workspace.project.checkout
-    if chosen := client.chosen_memory_folder(checkout.worktree if checkout else root):
-        return chosen
-    if client.shared_memory_folder():
-        return None
-    return client.project_memory_folder(root, checkout.git_dir if checkout else None)
+    root, checkout = workspace.root(), workspace.project.checkout
+    worktree, git_dir = (checkout.worktree, checkout.git_dir) if checkout else (root, None)
+    return claude_code.CLIENT.checkout_memory_folder(root, worktree, git_dir)
 
 
 def warnings(workspace: Workspace, history: History) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from gitmem._agents import export_limit, memory_map
-from gitmem._clients.client import Client
+from gitmem._clients.client import Client, Situation
 from gitmem._entries import marked_block
 from gitmem._entries.passages import FRONT, Passage
 from gitmem._home import disk, kinds, state
@@ -79,7 +79,7 @@ def behind(workspace: Workspace) -> Iterator[str]:
 
 def _text(workspace: Workspace, known: str, with_global: bool, with_profile: bool) -> str:
     """`known` is the rest of the file, whose words are not repeated."""
-    audience = Audience(Client("export"), os.sep)
+    audience = Audience(Client("export"), Situation(os.sep))
     audience.add_instructions("AGENTS.md", known)
     view, parts = View(workspace, Occasion.EXPORT, audience), []
     for scope in _scopes(workspace, with_global or with_profile):

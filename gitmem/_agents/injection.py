@@ -12,7 +12,7 @@ from gitmem._agents.inert import inert
 from gitmem._agents.memory_map import size
 from gitmem._agents.page import Item, Page
 from gitmem._agents.stock import Source, Stock
-from gitmem._clients.client import Client, folders_above
+from gitmem._clients.client import Client, Situation, folders_above
 from gitmem._home import kinds
 from gitmem._home.given import EntryKey
 from gitmem._projects import projects
@@ -66,10 +66,13 @@ class Composed(NamedTuple):
     record: Injection
     entries: Sequence[EntryKey] = ()
     """Those that are in it whole, and their copies in other files."""
+    items: Sequence[Item] = ()
+    sources: Sequence[Source] = ()
+    leaves_to_client: bool = False
 
 
 def inject(
-    workspace: Workspace, budget: int | None, client: Client, is_subagent: bool = False
+    workspace: Workspace, budget: int | None, client: Client, situation: Situation | None = None
 ) -> Composed:
     settings = workspace.settings
     if budget is not None and budget < _LEAST_BUDGET:
@@ -79,7 +82,9 @@ def inject(
     room = BYTES_PER_TOKEN * (budget or settings["prompt_budget"])
     if not budget:
         room = min(room, client.output_limit)
-    view = View(workspace, Occasion.START, Audience(client, folder_of(workspace)))
+    situation = situation or Situation(folder_of(workspace))
+    is_subagent = bool(situation.subagent)
+    view = View(workspace, Occasion.START, Audience(client, situation, workspace.project.checkout))
     stock = Stock(_sources(workspace, view))
     pointer = _pointer(workspace) if _has_bare_project(stock) else ""
     for_paths = _for_paths(stock, room - size(pointer))
@@ -92,14 +97,15 @@ def inject(
     body = page.text() + drawn + for_paths
     if left_out:
         body += _LEFT_OUT.format(left_out)
-    elif not body and any(source.client_has_some() for source in stock.sources):
+    elif not body and view.leaves_to_client:
         body = _ALL_KNOWN
     elif not body and not pointer:
         body = _NOTHING
     text = _OPENING + body + pointer + _CLOSING
     copies = [copy for entry in entries for copy in view.repeats.copies.get(entry, ())]
     record = Injection(text=text, included=len(entries), left_out=left_out)
-    return Composed(record, entries + copies)
+    items = list(page.items.values())
+    return Composed(record, entries + copies, items, stock.sources, view.leaves_to_client)
 
 
 def _everything(stock: Stock, room: int) -> tuple[Page, str] | None:

@@ -158,7 +158,7 @@ class Page:
             counts[item.source.scope.name, item.passage.file] += len(item.ids)
         return counts
 
-    def text(self) -> str:
+    def text(self, *, counts_missing: bool = True) -> str:
         """In reading order. A heading that recurs is written once, as it was paid for once."""
         sections: dict[tuple[str, ...], list[Item]] = {}
         for item in sorted(self.items.values(), key=lambda item: item.place):
@@ -171,7 +171,7 @@ class Page:
                     written.add(section[:depth])
                     parts.append(line)
             parts.append(_body(items))
-            if missing := self._missing_beside(items[0]):
+            if counts_missing and (missing := self._missing_beside(items[0])):
                 parts.append(_MORE.format(missing))
         return re.sub(r"\n\n(?=\n# |\Z)", "\n", "".join(parts))
 

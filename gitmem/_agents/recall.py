@@ -6,12 +6,12 @@ This runs on every turn, and seldom finds anything. Only then is `recalled.py` l
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 import gitmem
 from gitmem import _entries, _search
-from gitmem._clients.client import Client, folders_above
+from gitmem._clients.client import Client, Situation, folders_above
 from gitmem._home import disk, given, trace
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope, is_id
@@ -93,13 +93,14 @@ def _top(file: str, root: str) -> str | None:
     return None
 
 
-class Reader:
+class Reader(NamedTuple):
     """Who is given the passages. Without a session, nothing is recorded or held back."""
 
-    def __init__(
-        self, client: Client, session: str | None = None, agent: str = "", timeout: float = 10
-    ) -> None:
-        self.client, self.session, self.agent, self.timeout = client, session, agent, timeout
+    client: Client
+    situation: Situation
+    session: str | None = None
+    agent: str = ""
+    timeout: float = 10
 
 
 def scopes(home: Home, project: str) -> list[Scope]:

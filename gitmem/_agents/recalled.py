@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from contextlib import nullcontext
 
-from gitmem import _agents
+from gitmem import _agents, _clients
 from gitmem._agents.inert import inert
 from gitmem._agents.recall import Found, Moment, Reader, find
-from gitmem._clients.client import Client
+from gitmem._clients.client import Client, Situation
+from gitmem._clients.notices import Notices
 from gitmem._home import given, kinds, trace
 from gitmem._home.scope import Scope
 from gitmem._search.reading import Marks
@@ -25,10 +26,11 @@ _OPENING = (
 _CLOSING = "</gitmem-recall>"
 
 
-def give(workspace: Workspace, found: Found, moment: Moment, reader: Reader) -> Injection:
+def give(workspace: Workspace, found: Found, reader: Reader) -> Injection:
     """The text for the first few of these passages, which are then recorded as given."""
     home, marks = workspace.home, Marks(workspace)
-    view = View(workspace, Occasion.RECALL, Audience(reader.client, moment.folder, moment.files))
+    audience = Audience(reader.client, reader.situation, workspace.project.checkout)
+    view = View(workspace, Occasion.RECALL, audience)
     texts: list[str] = []
     room, included, left_out = MOST_BYTES - len(_OPENING + _CLOSING) - 1, 0, 0
     # Tools run in parallel, and so do their hooks: only one may find a passage new.
@@ -41,6 +43,8 @@ def give(workspace: Workspace, found: Found, moment: Moment, reader: Reader) -> 
             if seen.issuperset(ids):
                 continue
             news = view.given(scope, passage)
+            if news is Reason.CLIENT_HAS_IT and not audience.is_sure:
+                continue
             if isinstance(news, Reason) or seen.issuperset(part.id for part in news.parts):
                 record.see(reader.agent, ids)
                 continue
@@ -63,6 +67,7 @@ def give(workspace: Workspace, found: Found, moment: Moment, reader: Reader) -> 
             texts.append(text)
             room, included = room - len(text.encode()), included + len(shown)
             record.add(reader.agent, how, [(name, id) for id in shown])
+            record.hold(reader.agent, _agents.delivery.versions(scope, passage, shown))
             # The rest of a file's rules come with the next call. Another passage comes once.
             record.see(reader.agent, () if passage.paths else ids)
     text = _OPENING + "".join(texts) + _CLOSING if texts else ""
@@ -80,8 +85,9 @@ def preview(
         workspace.try_capture(scope)
     project, folder = workspace.project, _agents.injection.folder_of(workspace)
     root = project.checkout.worktree if project.checkout else project.root or folder
-    moment, reader = Moment(folder, prompt=prompt or ""), Reader(client)
+    moment = Moment(folder, prompt=Notices(_clients.every()).strip_prompt(prompt or ""))
     moment.add_tool([file] if file else [], command or "")
+    reader = Reader(client, Situation(folder, reading=moment.files if file else ()))
     among = [scope for scope in among if scope.head()]
     found = find(workspace.home, among, moment, root, reader, wait=True)
-    return give(workspace, found or [], moment, reader)
+    return give(workspace, found or [], reader)

@@ -74,11 +74,12 @@ class Source:
     def _withheld(self, path: str) -> Iterable[Reason]:
         return self._view.file(self.scope, path).withheld if self._needs_reading(path) else ()
 
-    def client_has_some(self) -> bool:
-        """Whether something is left out because the client loads it by itself."""
-        files = (self._view.file_withheld(self.scope, path) for path in self._contents.files)
-        passages = (reason for path in self.files for reason in self._withheld(path))
-        return Reason.OWN_MEMORY in files or Reason.CLIENT_HAS_IT in passages
+    def in_force(self, wanted: set[str]) -> set[str]:
+        """Which of these notes it has in force, whoever is given them."""
+        encoded = set(map(str.encode, wanted))
+        paths = (path for path in self.files if not encoded.isdisjoint(self._contents.notes(path)))
+        passages = (each.in_force() for path in paths for each in self._contents.passages(path))
+        return wanted & {part.note for each in passages if each for part in each.parts}
 
     def is_guide(self, path: str) -> bool:
         """Whether its rules are about the whole project, and not just about the file's topic."""

@@ -9,10 +9,12 @@ from gitmem.errors import InvalidInput
 
 __all__ = [
     "claude_dialogue",
+    "claude_instructions",
     "codex_dialogue",
     "cursor",
     "gemini_dialogue",
     "listener",
+    "notices",
     "registration",
     "settings_file",
     "turns",
@@ -21,10 +23,12 @@ __all__ = [
 if TYPE_CHECKING:
     from gitmem._clients import (
         claude_dialogue,
+        claude_instructions,
         codex_dialogue,
         cursor,
         gemini_dialogue,
         listener,
+        notices,
         registration,
         settings_file,
         turns,

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from glob import escape, glob
 from typing import TYPE_CHECKING, Any
 
-from gitmem import _clients, _entries
-from gitmem._clients.client import Client, HookCall, folders_above, read_text, table, text
+from gitmem import _clients
+from gitmem._clients.client import Client, HookCall, read_text, table, text
 from gitmem._home import disk
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _TOOLS = "mcp__gitmem"
 _LONGEST_SLUG = 200
+_INDEX_LINES, _INDEX_BYTES = 200, 25_000
 _IDLE_TOOLS = (
     "Grep", "Glob", "WebFetch", "WebSearch", "ToolSearch", "AskUserQuestion", "TodoWrite",
     "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "mcp__(?!.*gitmem).*",
@@ -31,7 +32,9 @@ _ALL_BUT_IDLE_TOOLS = f"^(?!({'|'.join(_IDLE_TOOLS)})$)"
 class ClaudeCode(Client):
     folder_variable, folder_name = "CLAUDE_CONFIG_DIR", ".claude"
     matchers = {"PreToolUse": _ALL_BUT_IDLE_TOOLS}  # noqa: RUF012 - never changed
-    background_events = ("PostToolUse",)
+    events = (*Client.events, "InstructionsLoaded")
+    background_events = ("PostToolUse", "InstructionsLoaded")
+    instructed_subagents = ("general-purpose",)
     tools = (
         dict.fromkeys(("bash", "powershell"), "command")
         | dict.fromkeys(("write", "edit", "multiedit", "notebookedit"), "file")
@@ -42,6 +45,7 @@ class ClaudeCode(Client):
         "command-message", "ide_[a-z_]+", "teammate-message", "user-prompt-submit-hook",
     )  # fmt: skip
     notice_openings = (
+        "<task-notification>",
         "[Request interrupted", "/compact", "/clear", "/exit", "/quit", "/model", "/effort",
         "/login", "/logout", "/resume", "/config", "/context", "/cost", "/usage", "/status", "/mcp",
         "/permissions", "/help",
@@ -92,34 +96,38 @@ class ClaudeCode(Client):
     def skill_file(self, name: str, file: str) -> str:
         return file
 
-    def loaded_files(self, folder: str, touched: Sequence[str]) -> Iterator[str]:
-        existing = [os.path.dirname(file) for file in touched if os.path.exists(file)]
-        places = {place for each in (folder, *existing) for place in folders_above(each)}
-        own = [self.folder(), *(os.path.join(place, ".claude") for place in places)]
-        queue = [os.path.join(place, "CLAUDE.md") for place in (*places, *own)]
-        queue += [os.path.join(place, "CLAUDE.local.md") for place in places]
-        # It falls back on AGENTS.md where the project has no instructions under its own name.
-        if not any(os.path.isfile(file) for file in queue if os.path.dirname(file) != own[0]):
-            queue += [os.path.join(place, "AGENTS.md") for place in places]
-        for rule in (r for p in own for r in glob(f"{escape(p)}/rules/**/*.md", recursive=True)):
-            # A rule for certain paths is loaded when one is read, but not when one is created.
-            front = _entries.front_matter.split(read_text(rule))[0]
-            if existing or not _entries.conditions.of_file(rule, front).paths:
-                queue.append(rule)
-        for file in queue:
-            yield file
-            imports = (word[1:].rstrip(".,") for word in read_text(file).split() if word[0] == "@")
-            files = (os.path.join(os.path.dirname(file), os.path.expanduser(i)) for i in imports)
-            queue += {os.path.normpath(f) for f in files if os.path.isfile(f)}.difference(queue)
+    def loaded_files(self, folder: str) -> Iterable[str]:
+        return _clients.claude_instructions.at_start(self.folder(), folder)
 
-    def own_memory(self) -> str | None:
-        return self.name
+    def loaded_on_reading(self, folder: str, files: Sequence[str]) -> Iterable[str]:
+        return _clients.claude_instructions.on_reading(self.folder(), folder, files)
+
+    def reports_instructions(self) -> bool:
+        is_plugin = "CLAUDE_PLUGIN_ROOT" in os.environ
+        return is_plugin or "gitmem hook InstructionsLoaded" in read_text(
+            self.folder("settings.json")
+        )
+
+    def own_memory(self, root: str, worktree: str, git_dir: str | None) -> str:
+        """The start of the index. It reads the other files only if the agent asks."""
+        files = [self.folder("settings.json"), *_project_settings(worktree)]
+        is_off = any(disk.read_json(file).get("autoMemoryEnabled") is False for file in files)
+        if is_off or os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY"):
+            return ""
+        folder = self.checkout_memory_folder(root, worktree, git_dir) or self.shared_memory_folder()
+        index = read_text(os.path.join(folder, "MEMORY.md"))
+        return (
+            "\n".join(index.split("\n")[:_INDEX_LINES])
+            .encode()[:_INDEX_BYTES]
+            .decode(errors="ignore")
+        )
 
     def hook_call(self, event: str, payload: Record) -> HookCall:
         if "cursor_version" not in payload:
             return HookCall(event, payload)
         call = _clients.cursor.CLIENT.hook_call(event, payload)
         call.is_ignored = _clients.cursor.CLIENT.has_own_hooks()
+        call.host = _clients.cursor.CLIENT
         return call
 
     def process(self) -> int | None:
@@ -162,6 +170,12 @@ class ClaudeCode(Client):
         """Where it keeps its own memory of a project."""
         return self.shared_memory_folder() or self.folder("projects", slug, "memory")
 
+    def checkout_memory_folder(self, root: str, worktree: str, git_dir: str | None) -> str | None:
+        """Where it keeps a checkout's memory now. None if all projects share one folder."""
+        if chosen := self.chosen_memory_folder(worktree):
+            return chosen
+        return None if self.shared_memory_folder() else self.project_memory_folder(root, git_dir)
+
     def project_memory_folder(self, root: str, git_dir: str | None) -> str:
         """By default. A bare repository's worktrees go by it, not by the folder around it."""
         is_bare = git_dir and os.path.basename(git_dir) != ".git" and git_dir.startswith(root)
@@ -169,8 +183,7 @@ class ClaudeCode(Client):
 
     def chosen_memory_folder(self, root: str) -> str:
         """The folder that a project's settings name. The client ignores a relative one."""
-        for name in ("settings.local.json", "settings.json"):
-            settings = disk.read_json(os.path.join(root, ".claude", name))
+        for settings in map(disk.read_json, _project_settings(root)):
             if folder := os.path.expanduser(text(settings, "autoMemoryDirectory")):
                 return os.path.normpath(folder) if os.path.isabs(folder) else ""
         return ""
@@ -182,6 +195,12 @@ class ClaudeCode(Client):
 
 
 CLIENT = ClaudeCode("claude-code")
+
+
+def _project_settings(root: str) -> list[str]:
+    return [
+        os.path.join(root, ".claude", name) for name in ("settings.local.json", "settings.json")
+    ]
 
 
 def _is_notice(record: Record) -> bool:

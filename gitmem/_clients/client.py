@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem import _clients, _text
 from gitmem.errors import GitmemError
@@ -23,7 +23,22 @@ if TYPE_CHECKING:
 Record = dict[str, Any]
 BACKGROUND_FLAG = "--background"
 """Tells a hook that the client does not wait for it, and shows the person nothing that it says."""
+PARENT_FLAG = "--parent"
+"""Tells a hook the client's process."""
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)", re.MULTILINE)
+
+
+class Situation(NamedTuple):
+    """What decides which instructions a client loads for an agent."""
+
+    folder: str
+    subagent: str = ""
+    """The kind of subagent. It is empty for the main agent."""
+    transcript: str = ""
+    reading: Sequence[str] = ()
+    """The files that the agent is about to open with the client's tool for reading."""
+    reported: Sequence[str] | None = None
+    """The files that the client has said that it loaded, if it says so."""
 
 
 class HookCall:
@@ -33,6 +48,12 @@ class HookCall:
         self.event = event
         self.is_ignored = False
         """Another hook answers this event, or it is a false alarm."""
+        self.is_heard = True
+        """Whether the client passes the answer on to the agent."""
+        self.is_kept = True
+        """Whether the agent still has the answer when the conversation is resumed."""
+        self.host: Client | None = None
+        """The client that runs this hook, if the hook was registered for another."""
         self.session = text(payload, "session_id")
         self.folder = text(payload, "cwd")
         self.transcript = text(payload, "transcript_path")
@@ -46,11 +67,17 @@ class HookCall:
         self.file = text(arguments, "file_path", "path")
         self.command = text(arguments, "command", "cmd", "input") or text(payload, "tool_input")
         self.subagent = text(payload, "agent_id")[:128]
+        self.subagent_kind = text(payload, "agent_type")
         self.resumed = payload.get("source") == "resume"
         self.prompt = text(payload, "prompt")
         file = self.file or text(arguments, "notebook_path")
         self.files: list[str] = [file] if file else []
         """Those that the tool reads or writes, as far as its arguments name them."""
+        self.reading = self.files if tool == "Read" else []
+        self.loaded = text(payload, "file_path")
+        """A file of instructions that the client reports."""
+        self.is_loaded_late = "trigger_file_path" in payload
+        """Whether it came with a file that was read, and so goes at the next compaction."""
         self.failure = "" if payload.get("is_interrupt") else text(payload, "error")
         self.output = ""
         """What a command printed, where the client does not say whether it failed."""
@@ -83,8 +110,11 @@ class Client:
     """Those that have nothing to tell the agent, if the client can run a hook without waiting."""
     groups_hooks = True
     """Whether its table of hooks has groups. One without them states its format's version."""
-    uses_powershell = False
-    """Whether it runs hooks in that shell on Windows."""
+    is_parent = False
+    """Whether it is known to its MCP server and to hooks only as their parent process."""
+    starts_at_prompt = False
+    """Whether memory comes with the first prompt, since what `SessionStart` says may be lost."""
+    starts_server_in_project = True
     restarts_after_compaction = True
     """Whether `SessionStart` follows a compaction. If not, the next hook injects memory again."""
     takes_trust = True
@@ -99,9 +129,10 @@ class Client:
     notice_tags: tuple[str, ...] = ()
     notice_openings: tuple[str, ...] = ()
     """What marks a text that it puts into a conversation in the user's name."""
-
-    instructions_limit = 4 << 20
-    """How much of a file of instructions it reads."""
+    prompt_frames: tuple[str, ...] = ()
+    """Patterns for what it writes around the user's words."""
+    instructed_subagents: tuple[str, ...] | None = None
+    """The kinds of subagent that are known to get its instructions, unless all of them do."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -116,10 +147,7 @@ class Client:
 
     def handler(self, command: Command, event: str) -> Record:
         """An event's entry in its table of hooks."""
-        background = event in self.background_events
-        return command.hook(
-            event, self.name, powershell=self.uses_powershell, background=background
-        )
+        return command.hook(event, self)
 
     def registered(self) -> Registered:
         raise NotImplementedError
@@ -128,13 +156,34 @@ class Client:
         """Where in its folder a skill, persona or command goes. `file` is its path in memory."""
         return f"skills/{name}/SKILL.md"
 
-    def loaded_files(self, folder: str, touched: Sequence[str]) -> Iterable[str]:
-        """The instructions that it reads by itself, in a folder and once it reads some files."""
+    def loaded_files(self, folder: str) -> Iterable[str]:
+        """The instructions that it reads by itself when it starts in a folder."""
         return ()
 
-    def own_memory(self) -> str | None:
-        """The folder of a project's scope that mirrors its own memory, once that is adopted."""
-        return None
+    def instructions(self, situation: Situation) -> Iterator[tuple[str, str]]:
+        """Each file that an agent has from the client, with as much of its text as it has."""
+        files: Iterable[str] = ()
+        if situation.reported is not None:
+            files = situation.reported
+        elif self.instructs(situation.subagent):
+            files = self.loaded_files(situation.folder)
+        return ((file, read_text(file)) for file in files)
+
+    def instructs(self, subagent: str) -> bool:
+        kinds = self.instructed_subagents
+        return not subagent or kinds is None or subagent in kinds
+
+    def loaded_on_reading(self, folder: str, files: Sequence[str]) -> Iterable[str]:
+        """The further instructions that it may load when it reads these files."""
+        return ()
+
+    def reports_instructions(self) -> bool:
+        """In a hook: whether another hook is told of each file of instructions that it loads."""
+        return False
+
+    def own_memory(self, root: str, worktree: str, git_dir: str | None) -> str:
+        """What it loads of the memory that it keeps of a checkout by itself."""
+        return ""
 
     def hook_call(self, event: str, payload: Record) -> HookCall:
         return HookCall(event, payload)
@@ -187,7 +236,7 @@ class Client:
 class ParentClient(Client):
     """A client that names no session to its MCP server, but is the parent of it and of hooks."""
 
-    uses_powershell = True
+    is_parent = True
 
     def process(self) -> int | None:
         return os.getppid()

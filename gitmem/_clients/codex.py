@@ -5,12 +5,21 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from gitmem import _clients
-from gitmem._clients.client import Client, HookCall, folders_to_top, read_text, table, text
+from gitmem._clients.client import (
+    Client,
+    HookCall,
+    Situation,
+    folders_to_top,
+    read_text,
+    table,
+    text,
+)
+from gitmem._transcripts import lines
 
 if TYPE_CHECKING:
     from gitmem._clients.client import Record
@@ -19,13 +28,13 @@ if TYPE_CHECKING:
     from gitmem._clients.settings_file import ClientFile, SettingsFile
 
 _GRACE = "mcp_optional_startup_grace_ms"
+_INSTRUCTIONS = "# AGENTS.md instructions"
+_INSTRUCTIONS_LIMIT = 32 << 10
 _SIGNED = "set by gitmem install"
 
 
 class Codex(Client):
     folder_variable, folder_name = "CODEX_HOME", ".codex"
-    uses_powershell = True
-    instructions_limit = 32 << 10
     events = tuple(event for event in Client.events if event != "PostToolUseFailure")
     # None runs in the background: its hook after a tool call is the one that recalls for an error.
     tools = dict.fromkeys(
@@ -35,7 +44,11 @@ class Codex(Client):
         "environment_context", "user_instructions", "INSTRUCTIONS", "turn_aborted", "hook_prompt",
         "skill", "user_shell_command", "subagent_notification", "send_user_message_question_reply",
     )  # fmt: skip
-    notice_openings = ("# AGENTS.md instructions",)
+    notice_openings = (_INSTRUCTIONS,)
+    prompt_frames = (
+        r"\A.*?^## My request for Codex:",
+        r"\A\s*# (?:Context from my IDE setup|Files \w+ by the user):.*?^## My request:",
+    )
 
     def config(self) -> dict[str, Any]:
         """Its `config.toml`. A broken one reads as empty, since Codex reports that by itself."""
@@ -104,10 +117,34 @@ class Codex(Client):
             obstacles,
         )
 
-    def loaded_files(self, folder: str, touched: Sequence[str]) -> Iterator[str]:
-        for place in (self.folder(), *folders_to_top(folder)):
+    def loaded_files(self, folder: str) -> Iterator[str]:
+        """The user's own, and then the project's from the top down."""
+        for place in (self.folder(), *reversed(folders_to_top(folder))):
             override = os.path.join(place, "AGENTS.override.md")
             yield override if os.path.isfile(override) else os.path.join(place, "AGENTS.md")
+
+    def instructions(self, situation: Situation) -> Iterator[tuple[str, str]]:
+        """Flags and profiles change what it loads, so its transcript has to bear that out."""
+        shown = _instructions_in(situation.transcript)
+        for file, words in self._by_its_settings(situation.folder):
+            if shown is None or words.strip() in shown:
+                yield file, words
+
+    def _by_its_settings(self, folder: str) -> Iterator[tuple[str, str]]:
+        own, *of_project = self.loaded_files(folder)
+        yield own, read_text(own)
+        projects = table(self.config(), "projects")
+        levels = [table(projects, place).get("trust_level") for place in folders_to_top(folder)]
+        room = 0 if "untrusted" in levels else self.instructions_limit()
+        for file in of_project:
+            data = read_text(file).encode()[:room]
+            room -= len(data)
+            yield file, data.decode(errors="ignore")
+
+    def instructions_limit(self) -> int:
+        """The bytes that it reads of all a project's instructions together."""
+        limit = self.config().get("project_doc_max_bytes")
+        return max(limit, 0) if isinstance(limit, int) else _INSTRUCTIONS_LIMIT
 
     def hook_call(self, event: str, payload: Record) -> HookCall:
         call = HookCall(event, payload)
@@ -153,6 +190,20 @@ class Codex(Client):
 
 
 CLIENT = Codex("codex")
+
+
+def _instructions_in(transcript: str) -> str | None:
+    """Those that it last gave the agent. None if there is no transcript to tell."""
+    if not (os.path.isfile(transcript) and os.path.getsize(transcript)):
+        return None
+    latest = ""
+    for record, _ in lines.records(transcript, holding=_INSTRUCTIONS.encode()):
+        message = table(record, "payload")
+        content = message.get("content") if message.get("role") == "user" else None
+        for part in content if isinstance(content, list) else ():
+            if isinstance(part, dict) and text(part, "text").startswith(_INSTRUCTIONS):
+                latest = part["text"]
+    return latest
 
 
 def _without_notices(item: Record) -> Record:

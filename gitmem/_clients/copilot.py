@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from glob import escape, glob
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +43,7 @@ class Copilot(ParentClient):
         _FILE_TOOLS, "file"
     )
     notice_tags = ("system_reminder", "system_notification", "current_datetime")
+    instructed_subagents = ("general-purpose",)
 
     def _files(self) -> tuple[SettingsFile, SettingsFile]:
         hooks = _clients.settings_file.SettingsFile(
@@ -81,7 +82,7 @@ class Copilot(ParentClient):
             _clients.registration.commands(hooks, self), server, obstacles
         )
 
-    def loaded_files(self, folder: str, touched: Sequence[str]) -> Iterator[str]:
+    def loaded_files(self, folder: str) -> Iterator[str]:
         yield self.folder("copilot-instructions.md")
         for place in (folder, folders_to_top(folder)[-1]):
             yield from (os.path.join(place, name) for name in _INSTRUCTIONS)
@@ -94,6 +95,8 @@ class Copilot(ParentClient):
         if is_id(session):
             call.transcript = self.folder("session-state", session, "events.jsonl")
         call.subagent = text(payload, "agentId")[:128]
+        call.subagent_kind = text(payload, "agentType")
+        call.is_kept = event != "SessionStart"
         # A subagent's prompt begins with what gitmem gave it.
         call.prompt = call.prompt.rpartition("</gitmem-memory>")[2]
         tool, arguments = text(payload, "toolName"), _arguments(payload)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from glob import escape, glob
 from typing import TYPE_CHECKING
 
@@ -28,8 +28,7 @@ class Cursor(Client):
         "SessionEnd": "sessionEnd",
     }
     events = tuple(event_names)
-    groups_hooks = restarts_after_compaction = takes_trust = False
-    uses_powershell = True
+    groups_hooks = restarts_after_compaction = takes_trust = starts_server_in_project = False
     remark = "Support for Cursor follows its documentation, and has not been tested with Cursor."
     tools = {"shell": "command"} | dict.fromkeys(("write", "strreplace"), "file")
 
@@ -56,7 +55,7 @@ class Cursor(Client):
         """Cursor runs Claude Code's hooks too, and those must then stay silent."""
         return f"--client {self.name}" in read_text(self.folder("hooks.json"))
 
-    def loaded_files(self, folder: str, touched: Sequence[str]) -> Iterator[str]:
+    def loaded_files(self, folder: str) -> Iterator[str]:
         top = folders_to_top(folder)[-1]
         yield os.path.join(top, "AGENTS.md")
         for rule in glob(f"{escape(top)}/.cursor/rules/**/*.mdc", recursive=True):
@@ -65,12 +64,11 @@ class Cursor(Client):
 
     def hook_call(self, event: str, payload: Record) -> HookCall:
         call = HookCall(event, payload)
+        call.is_heard = event in ("SessionStart", "PostToolUse")
         call.session = text(payload, "conversation_id", "session_id")
         # A user's hooks start in Cursor's own folder.
         if isinstance(roots := payload.get("workspace_roots"), list) and roots:
-            root = text({"first": roots[0]}, "first")
-            # On Windows it is the path of a URI, with a slash before the drive.
-            call.folder = root[1:] if os.name == "nt" and root[2:3] == ":" else root
+            call.folder = root_folder(text({"first": roots[0]}, "first"))
         tool = text(payload, "tool_name")
         if tool.startswith("MCP:"):
             call.may_write, call.files, call.command = False, [], ""
@@ -92,6 +90,11 @@ class Cursor(Client):
 
 
 CLIENT = Cursor("cursor")
+
+
+def root_folder(root: str) -> str:
+    """On Windows a root may be the path of a URI, with a slash before the drive."""
+    return root[1:] if os.name == "nt" and root[2:3] == ":" else root
 
 
 def _output(result: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from glob import escape, glob
 from typing import TYPE_CHECKING
 
@@ -34,11 +34,19 @@ class Gemini(ParentClient):
     # It announces an automatic compaction before every request, whether or not one follows.
     matchers = {"PreCompact": "manual"}  # noqa: RUF012 - never changed
     restarts_after_compaction = False
+    # It drops what `SessionStart` says after `/clear`, and on resuming the prompt that bore it.
+    starts_at_prompt = True
+    output_limit = 1 << 20
     remark = "Gemini CLI runs hooks and tools only in folders that you have told it to trust."
     tools = {"run_shell_command": "command", "write_todos": "task"} | dict.fromkeys(
         ("write_file", "replace"), "file"
     )
     notice_tags = ("hook_context", "session_context", "state_snapshot")
+    notice_openings = (
+        "Here is the user's editor context",
+        "Here is a summary of changes in the user's editor context",
+    )
+    prompt_frames = (r"--- Content from referenced files ---.*",)
 
     def folder(self, *parts: str) -> str:
         home = os.path.expanduser(os.environ.get("GEMINI_CLI_HOME") or "~")
@@ -67,13 +75,16 @@ class Gemini(ParentClient):
                 causes.append(f"{'.'.join(keys)} names gitmem")
         if (allowed := settings.part("mcp", "allowed", kind=list)) and "gitmem" not in allowed:
             causes.append("mcp.allowed leaves out gitmem")
+        hooks = _clients.registration.commands(settings, self)
+        is_safe = hooks.get("UserPromptSubmit", "").endswith(_clients.registration.NEVER_FAILS)
         return _clients.registration.Registered(
-            _clients.registration.commands(settings, self),
+            hooks,
             settings.part("mcpServers").get("gitmem"),
             [(f"{cause} in {settings.path}", "change that setting") for cause in causes],
+            "" if is_safe else "its hooks would refuse every prompt if gitmem were removed",
         )
 
-    def loaded_files(self, folder: str, touched: Sequence[str]) -> list[str]:
+    def loaded_files(self, folder: str) -> list[str]:
         places = (self.folder(), *folders_to_top(folder))
         return [os.path.join(place, "GEMINI.md") for place in places]
 
@@ -83,9 +94,12 @@ class Gemini(ParentClient):
         if call.resumed:
             # It names a new file here, and then goes on with the old one.
             call.transcript = ""
-        if call.prompt.startswith("<hook_context>"):
-            call.prompt = call.prompt.partition("</hook_context>")[2].strip()
+        call.is_kept = not call.prompt.lstrip().startswith(("/", "?", "<hook_context>"))
         tool, result = text(payload, "tool_name"), table(payload, "tool_response")
+        # Of a tool that fails, the agent is told the error alone.
+        call.is_heard = not result.get("error")
+        if tool and tool != "invoke_agent":
+            call.subagent = _subagent(call, text(payload, "timestamp"))
         call.may_write = tool in self.tools
         if not (call.may_write or tool == "read_file"):
             call.files, call.command = [], ""
@@ -115,3 +129,17 @@ class Gemini(ParentClient):
 
 
 CLIENT = Gemini("gemini")
+
+
+def _subagent(call: HookCall, time: str) -> str:
+    """Its hooks do not say who calls a tool, but the main transcript rests while a subagent works.
+
+    Among several the caller is unknown, and counts as a new one, who has been given nothing.
+    """
+    folder = os.path.join(os.path.dirname(call.transcript), call.session)
+    try:
+        since = os.stat(call.transcript).st_mtime_ns
+        busy = [each.name for each in os.scandir(folder) if each.stat().st_mtime_ns > since]
+    except OSError:
+        return ""
+    return f"at {time}" if busy[1:] else "".join(busy)

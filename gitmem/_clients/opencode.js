@@ -37,7 +37,6 @@ function recordOf(info, part, window) {
 
 export const Gitmem = async ({ client, directory }) => {
   const sessions = new Map()
-  const notes = new Map()
   const pending = new Set()
   const [program, ...words] = gitmem.program
 
@@ -136,19 +135,11 @@ export const Gitmem = async ({ client, directory }) => {
       if (text) system.push([system.pop(), text].filter(Boolean).join("\n\n"))
     }),
 
-    "tool.execute.before": safely(async ({ sessionID, callID, tool }, { args }) => {
-      const fields = { tool_name: tool, tool_input: inputOf(args) }
-      const text = await hook("PreToolUse", await sessionOf(sessionID), fields)
-      if (text) notes.set(callID, text)
-    }),
-
-    "tool.execute.after": safely(async ({ sessionID, callID, tool, args }, result) => {
+    "tool.execute.after": safely(async ({ sessionID, tool, args }, result) => {
       const error = tool === "bash" && result.metadata?.exit ? result.output : undefined
       const fields = { tool_name: tool, tool_input: inputOf(args), error }
       const text = await copyAndHook("PostToolUse", await sessionOf(sessionID), fields)
-      const told = [notes.get(callID), text].filter(Boolean)
-      notes.delete(callID)
-      if (typeof result.output === "string") result.output = [result.output, ...told].join("\n\n")
+      if (text && typeof result.output === "string") result.output += `\n\n${text}`
     }),
 
     "experimental.session.compacting": safely(async ({ sessionID }) => {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gitmem import _clients
@@ -22,7 +22,10 @@ _SETTINGS = "const gitmem = "
 
 class OpenCode(ParentClient):
     takes_trust = False
-    events = tuple(event for event in ParentClient.events if event != "PostToolUseFailure")
+    # It has no hook after a tool that fails, so a note from before the call could be lost.
+    events = tuple(
+        event for event in ParentClient.events if event not in ("PreToolUse", "PostToolUseFailure")
+    )
     tools = dict.fromkeys(("bash", "apply_patch"), "command") | {
         "write": "file",
         "edit": "file",
@@ -51,20 +54,25 @@ class OpenCode(ParentClient):
             command = _clients.registration.Command(
                 **json.loads(plugin.before.partition(_SETTINGS)[2].partition("\n")[0])
             )
-            hooks = {event: command.hook(event, self.name)["command"] for event in self.events}
+            hooks = {event: command.hook(event, self)["command"] for event in self.events}
             server = command.server(self.name)
         except (ValueError, TypeError, LookupError):
             return _clients.registration.Registered({}, None, [])
-        old = (f"{plugin.path} is from another version", f"run `gitmem install {self.name}` again")
-        return _clients.registration.Registered(
-            hooks, server, [old] if plugin.before != _source(command) else []
-        )
+        old = f"{plugin.path} is from another version" if plugin.before != _source(command) else ""
+        return _clients.registration.Registered(hooks, server, [], old)
 
-    def loaded_files(self, folder: str, touched: Sequence[str]) -> Iterator[str]:
+    def loaded_files(self, folder: str) -> Iterator[str]:
         """It falls back on Claude Code's instructions where it has none of its own."""
-        own = self.folder("AGENTS.md")
-        yield own if os.path.isfile(own) else os.path.expanduser("~/.claude/CLAUDE.md")
-        for name in ("AGENTS.md", "CLAUDE.md"):
+        falls_back = not _is_disabled("CLAUDE_CODE", "CLAUDE_CODE_PROMPT")
+        own = [self.folder("AGENTS.md")]
+        if chosen := os.environ.get("OPENCODE_CONFIG_DIR"):
+            own = [os.path.join(chosen, "AGENTS.md")]
+        elif falls_back:
+            own.append(os.path.expanduser("~/.claude/CLAUDE.md"))
+        yield from [file for file in own if os.path.isfile(file)][:1]
+        if _is_disabled("PROJECT_CONFIG"):
+            return
+        for name in ("AGENTS.md", "CLAUDE.md") if falls_back else ("AGENTS.md",):
             files = [os.path.join(place, name) for place in folders_to_top(folder)]
             if any(map(os.path.isfile, files)):
                 yield from files
@@ -73,6 +81,9 @@ class OpenCode(ParentClient):
     def hook_call(self, event: str, payload: Record) -> HookCall:
         call = HookCall(event, payload)
         tool, arguments = text(payload, "tool_name"), table(payload, "tool_input")
+        call.is_heard = event != "PreToolUse"
+        # The start is in the system prompt, which each process builds anew.
+        call.is_kept = event != "SessionStart"
         call.may_write = tool in self.tools
         if tool == "apply_patch":
             call.read_patch(call.command)
@@ -87,6 +98,11 @@ class OpenCode(ParentClient):
 
 
 CLIENT = OpenCode("opencode")
+
+
+def _is_disabled(*features: str) -> bool:
+    values = (os.environ.get(f"OPENCODE_DISABLE_{each}", "") for each in features)
+    return any(value.lower() in ("1", "true") for value in values)
 
 
 def _source(command: Command) -> str:

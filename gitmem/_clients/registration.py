@@ -7,11 +7,13 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from gitmem._clients.client import BACKGROUND_FLAG, Client, table
+from gitmem._clients.client import BACKGROUND_FLAG, PARENT_FLAG, Client, table
 from gitmem._clients.settings_file import SettingsFile
 
 _OURS = re.compile(r"""(?:^|[\s/\\])gitmem(?:\.exe)?["']?\s+hook\s+[A-Z]\w+(?:\s+--\w+\s.*)?$""")
-_PLAIN = re.compile(r"[\w:/\\.-]+")
+NEVER_FAILS = " ; exit 0"
+"""Ends a hook's line, since clients take some exit codes as a refusal, even if gitmem is gone."""
+_SPECIAL = re.compile(r"([$`]+)|[^\w:/.$`-]+")
 _TIMEOUT_SECONDS = 10
 _CLOSING_TIMEOUT_SECONDS = 3
 """Clients allow no more than this at the end of a session."""
@@ -23,25 +25,23 @@ class Command(NamedTuple):
     program: list[str]
     home: str | None
 
-    def hook(
-        self, event: str, client: str, *, powershell: bool = False, background: bool = False
-    ) -> dict[str, Any]:
-        """`powershell` says that on Windows the client runs hooks in that shell."""
-        words = [*self.program, "hook", event, "--client", client]
+    def hook(self, event: str, client: Client) -> dict[str, Any]:
+        words = [*self.program, "hook", event, "--client", client.name]
         if self.home:
             words += ["--home", self.home]
-        if background:
+        if event in client.background_events:
             words.append(BACKGROUND_FLAG)
-        if sys.platform == "win32":
-            quoted = (w if _PLAIN.fullmatch(w) else f'"{w}"' for w in words)
-            line = " ".join(quoted).replace("\\", "/")
-            # There a quoted path is only a text, unless it is called.
-            line = f"& {line}" if powershell and line.startswith('"') else line
-        else:
-            line = shlex.join(words)
+        is_windows = sys.platform == "win32"
+        line = " ".join(map(_for_any_shell, words)) if is_windows else shlex.join(words)
+        # No client lets the first hook stop anything, and its failure tells the person.
+        if event != "SessionStart":
+            if client.is_parent and not is_windows:
+                # A shell that has more to do stays between the client and the hook.
+                line += f" {PARENT_FLAG} $PPID"
+            line += NEVER_FAILS
         timeout = _CLOSING_TIMEOUT_SECONDS if event == "SessionEnd" else _TIMEOUT_SECONDS
         handler = {"type": "command", "command": line, "timeout": timeout}
-        if background:
+        if event in client.background_events:
             handler["async"] = True
         return handler
 
@@ -51,12 +51,23 @@ class Command(NamedTuple):
         return server | ({"env": {"GITMEM_HOME": self.home}} if self.home else {})
 
 
+def _for_any_shell(word: str) -> str:
+    """On Windows a client may use bash or PowerShell, where a line cannot begin with a quote."""
+
+    def quoted(part: re.Match[str]) -> str:
+        return f"'{part[0]}'" if part[1] else f'"{part[0]}"'
+
+    return _SPECIAL.sub(quoted, word.replace("\\", "/"))
+
+
 class Registered(NamedTuple):
     hooks: dict[str, str]
     """The command for each event."""
     server: dict[str, Any] | None
     obstacles: list[tuple[str, str]]
     """What else in the client's settings keeps them from working, each with the next step."""
+    outdated: str = ""
+    """What is amiss with an earlier version's entries, which still work."""
 
 
 def this_command(home: str) -> Command:

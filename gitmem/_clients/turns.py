@@ -12,22 +12,19 @@ from typing import Any
 
 from gitmem import _shell
 from gitmem._clients import every
+from gitmem._clients.notices import Notices
 from gitmem._transcripts import lines
 from gitmem._transcripts.excerpt import Turn
 
 # A transcript that is given as a file does not say whose it is, so every client is asked.
 _CLIENTS = every()
-_TAGS = ["gitmem-[a-z]+", *(tag for client in _CLIENTS for tag in client.notice_tags)]
-_INJECTED = re.compile(rf"<({'|'.join(_TAGS)})(?: [^<>]{{0,200}})?>")
-_OPENINGS = [re.escape(opening) for client in _CLIENTS for opening in client.notice_openings]
-_NOT_SAID = re.compile("|".join(each + r"(?!\S)" * each.startswith("/") for each in _OPENINGS))
+_NOTICES = Notices(_CLIENTS)
 _TYPED_COMMAND = re.compile(r"<bash-input>(.*)</bash-input>\s*", re.DOTALL)
 _BOXES = {"completed": "[x]", "deleted": "[-]", "cancelled": "[-]"}
 _OVERLAP = 1 << 18
 """Bytes before a reading's start that listeners hear again, to know what was then under way."""
 _TOOLS = {name: role for client in _CLIENTS for name, role in client.tools.items()}
 _TOOLS |= {"write_file": "file", "edit_file": "file"}
-_SLASH_COMMAND = re.compile(r"</?command-(?:name|args)>")
 _DATA_URI = re.compile(r"data:[\w/+.-]{0,80}(?:;[\w=.-]{1,40}){0,4};base64,[\w+/=%-]*", re.I)
 _IN_STORE = re.compile(r"\.gitmem[/\\]")
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
@@ -56,7 +53,7 @@ class Reader:
             for role, text in (each for message in messages for each in _read(message)):
                 if role == "user" and (typed := _TYPED_COMMAND.fullmatch(text)):
                     role, text = "command", typed[1]
-                if not _is_about_memory(role, text) and (text := self._scrub(_said(text))):
+                if not _is_about_memory(role, text) and (text := self._scrub(_said(role, text))):
                     yield Turn(role, text, time[:40] if isinstance(time, str) else None, self.end)
 
     def _earlier(self, holding: bytes) -> Iterator[lines.Record]:
@@ -116,23 +113,11 @@ def _action(name: object, given: object) -> Iterator[tuple[str, str]]:
             yield "task", f"{box} {_text(title)}"
 
 
-def _said(text: str) -> str:
-    kept, position = [], 0
-    while opening := _INJECTED.search(text, position):
-        kept.append(text[position : opening.start()])
-        closing = text.find(f"</{opening[1]}>", opening.end())
-        if closing >= 0:
-            position = closing + len(opening[1]) + 3
-        else:
-            # A client may cut an injection short, and then the rest is all memory.
-            cut_short = opening[1].startswith("gitmem-") or not opening.start()
-            kept.append("" if cut_short else text[opening.start() :])
-            position = len(text)
-    text = "".join([*kept, text[position:]])
-    if "<command-name>" in text:
-        text = " ".join(_SLASH_COMMAND.sub(" ", text).split())
-    text = _DATA_URI.sub("[image]", text).replace("\0", "").strip()
-    if _NOT_SAID.match(text) or text in ("[ ]", "[x]", "[-]"):
+def _said(role: str, text: str) -> str:
+    text = text.replace("\0", "")
+    text = _NOTICES.strip_prompt(text) if role == "user" else _NOTICES.strip(text)
+    text = _DATA_URI.sub("[image]", text)
+    if text in ("[ ]", "[x]", "[-]"):
         return ""
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
 

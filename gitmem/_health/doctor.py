@@ -33,7 +33,7 @@ from gitmem.errors import GitmemError
 from gitmem.records import Check
 
 _PROBE_SECONDS = 30
-_OPTIONAL_EVENTS = ("PreToolUse", "PostToolUseFailure", "SubagentStart")
+_OPTIONAL_EVENTS = ("PreToolUse", "PostToolUseFailure", "SubagentStart", "InstructionsLoaded")
 """The first release did not register these, and what it registered still works."""
 _INITIALIZE = {
     "jsonrpc": "2.0",
@@ -229,6 +229,9 @@ def clients(workspace: Workspace) -> Iterator[Finding]:
                 problems.append(Finding("problem", f"{name}: {broken}", repair=repair))
             elif absent := [event for event in client.events if event not in found.hooks]:
                 detail = f"{name}: recall is incomplete without hooks for {', '.join(absent)}"
+                problems.append(Finding("warning", detail, f"run `gitmem install {name}` again"))
+            elif found.outdated:
+                detail = f"{name}: {found.outdated}"
                 problems.append(Finding("warning", detail, f"run `gitmem install {name}` again"))
             yield from problems or [Finding("ok", f"{name}: the hooks and the MCP server answer")]
     if not connected:

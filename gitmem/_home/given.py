@@ -6,13 +6,22 @@ import os
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from gitmem._home import state
 from gitmem._home.home import Home
 
 EntryKey = tuple[str, str]
 """An entry's scope and id."""
+
+
+class Version(NamedTuple):
+    """An entry as an agent was given it. `note` changes with its words, place or conditions."""
+
+    scope: str
+    id: str
+    note: str
+    revision: str
 
 
 class Given:
@@ -24,6 +33,9 @@ class Given:
         """For each agent, the ids that it has seen since its context was last compacted."""
         self.uses: dict[str, Any] = kept.get("uses", {})
         """Under "SCOPE ID": for each way in which it was given, the last time."""
+        versions = kept.get("versions")
+        self.versions: dict[str, Any] | None = versions if isinstance(versions, dict) else None
+        """Under "SCOPE ID": the `Version` that the main agent has. None until it has its start."""
 
     def has(self, agent: str) -> set[str]:
         ids = self.in_context.get(agent)
@@ -31,6 +43,25 @@ class Given:
 
     def clear_context(self, agent: str) -> None:
         self.in_context.pop(agent, None)
+
+    def start(self, agent: str) -> None:
+        self.clear_context(agent)
+        if not agent:
+            self.versions = {}
+
+    def held(self) -> list[Version]:
+        rows = (f"{key} {value}".split() for key, value in (self.versions or {}).items())
+        return [Version(*row) for row in rows if len(row) == len(Version._fields)]
+
+    def hold(self, agent: str, versions: Iterable[Version]) -> None:
+        if not agent and self.versions is not None:
+            self.versions |= {f"{v.scope} {v.id}": f"{v.note} {v.revision}" for v in versions}
+
+    def withdraw(self, versions: Collection[Version]) -> None:
+        """The main agent has been told that these no longer hold."""
+        self.in_context[""] = " ".join(sorted(self.has("") - {each.id for each in versions}))
+        for each in versions:
+            (self.versions or {}).pop(f"{each.scope} {each.id}", None)
 
     def see(self, agent: str, ids: Iterable[str]) -> None:
         self.in_context[agent] = " ".join(sorted(self.has(agent).union(ids)))
@@ -75,6 +106,7 @@ def forget(home: Home, ids: Collection[str]) -> None:
                 record.uses = {
                     k: v for k, v in record.uses.items() if k.partition(" ")[2] not in ids
                 }
+                record.withdraw([each for each in record.held() if each.id in ids])
                 for agent in record.in_context:
                     record.in_context[agent] = " ".join(sorted(record.has(agent).difference(ids)))
 

@@ -3,37 +3,36 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 
-from gitmem._clients.client import Client, read_text
+from gitmem._clients.client import Client, Situation, read_text
 from gitmem._entries import document, meaning, notes
 from gitmem._entries.passages import Passage
 from gitmem._entries.tree import Tree
-from gitmem._home.scope import Scope
-from gitmem._store import mirror
+from gitmem._projects.checkout import Checkout
+from gitmem._store.paths import MAIN_FILE
 from gitmem._text import Unreadable
 
 
 class Audience:
-    """A client that works in a folder, and perhaps on some files."""
+    """A client's agent. It is taken to have only what the client is known to load for it."""
 
-    def __init__(self, client: Client, folder: str, touched: Sequence[str] = ()) -> None:
+    def __init__(
+        self, client: Client, situation: Situation, checkout: Checkout | None = None
+    ) -> None:
         self._client = client
-        self._files = client.loaded_files(folder, touched)
-        self._mirrored: dict[str, bool] = {}
+        self._situation = situation
+        self._checkout = checkout
 
     def add_instructions(self, name: str, text: str) -> None:
         self._known.update(_words_in(name, text))
 
-    def is_own(self, scope: Scope, file: str) -> bool:
-        """Whether a file is a copy of the client's own memory, which is news only to the others."""
-        folder = self._client.own_memory()
-        if not folder or not file.startswith(f"{folder}/"):
-            return False
-        if scope.name not in self._mirrored:
-            self._mirrored[scope.name] = mirror.of(scope) is not None
-        return self._mirrored[scope.name]
+    @property
+    def is_sure(self) -> bool:
+        """False while the client has yet to report files that it is expected to load."""
+        reported = self._situation.reported
+        return reported is None or set(reported).issuperset(map(os.path.realpath, self._expected))
 
     @property
     def loads_instructions(self) -> bool:
@@ -45,9 +44,18 @@ class Audience:
         return bool(said) and self._known.issuperset(said)
 
     @cached_property
+    def _expected(self) -> list[str]:
+        return list(self._client.loaded_on_reading(self._situation.folder, self._situation.reading))
+
+    @cached_property
     def _known(self) -> set[str]:
-        most = self._client.instructions_limit
-        return {each for file in self._files for each in _words_in(file, read_text(file)[:most])}
+        client, checkout = self._client, self._checkout
+        texts = [*client.instructions(self._situation)]
+        texts += [(file, read_text(file)) for file in self._expected]
+        if checkout and client.instructs(self._situation.subagent):
+            own = client.own_memory(checkout.root, checkout.worktree, checkout.git_dir)
+            texts.append((MAIN_FILE, own))
+        return {each for file, text in texts for each in _words_in(file, text)}
 
 
 def _words_in(file: str, text: str) -> Iterator[str]:

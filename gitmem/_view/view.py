@@ -33,7 +33,6 @@ class Reason(Enum):
     """Why a passage is not given."""
 
     ARTIFACT = "it is a skill or the like, which is installed and not told"
-    OWN_MEMORY = "the client loads this file by itself"
     PERSONAL = "it describes the user"
     NOT_IN_FORCE = "it is part of a retired record or a rejected option"
     ON_REQUEST = "it is given only on request"
@@ -83,15 +82,15 @@ class View:
         self.audience = audience
         self.recalls: bool = workspace.settings["recall.auto"]
         self.repeats = Repeats()
+        self.leaves_to_client = False
+        """Whether a passage has been withheld because the client's instructions say it."""
         self._contents: dict[str, Contents] = {}
         self._files: dict[tuple[str, str], File] = {}
 
     def file_withheld(self, scope: Scope, path: str) -> Reason | None:
         is_adopted = path.startswith(f"{paths.CLAUDE_FOLDER}/")
-        if is_adopted and self._occasion is Occasion.EXPORT:
-            return Reason.PERSONAL
         if is_adopted:
-            return Reason.OWN_MEMORY if self.audience.is_own(scope, path) else None
+            return Reason.PERSONAL if self._occasion is Occasion.EXPORT else None
         if path == paths.PROFILE_FILE and self._occasion is Occasion.RECALL:
             return Reason.PERSONAL
         return Reason.ARTIFACT if paths.is_artifact(path) else None
@@ -100,6 +99,7 @@ class View:
         """As much of a passage as the reader gets, or why that is nothing."""
         found = self._given(scope, passage)
         if isinstance(found, Reason):
+            self.leaves_to_client |= found is Reason.CLIENT_HAS_IT
             place = scope.name, passage.file, passage.line
             trace.note("%s, %s line %d is not given: %s", *place, found.value)
         return found

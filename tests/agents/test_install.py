@@ -134,10 +134,11 @@ def claude_hooks(machine):
     return json.loads((machine.home / ".claude/settings.json").read_text())["hooks"]
 
 
-def test_claude_code_waits_for_every_hook_but_the_one_after_a_tool(machine):
+def test_claude_code_waits_only_for_the_hooks_that_have_something_to_tell(machine):
     machine.run("install", "claude-code")
     hooks = claude_hooks(machine)
-    assert [event for event in hooks if hooks[event][0]["hooks"][0].get("async")] == ["PostToolUse"]
+    unawaited = [event for event in hooks if hooks[event][0]["hooks"][0].get("async")]
+    assert unawaited == ["PostToolUse", "InstructionsLoaded"]
     assert [event for event in hooks if "matcher" in hooks[event][0]] == ["PreToolUse"]
     hooked = ["Bash", "PowerShell", "Read", "Write", "Edit", "NotebookEdit", "Agent", "GrepAndEdit"]
     hooked += ["mcp__gitmem__memory_store", "mcp__plugin_gitmem_gitmem__memory"]
@@ -151,7 +152,14 @@ def test_what_the_latest_release_installed_works_and_comes_out(machine, memory, 
     memory.add("Tests need Postgres 16.")
     machine.spawn("install", client, env=release(LATEST))
     checks = [each for each in machine.json("doctor") if each["name"] == "agents"]
-    assert [each["detail"] for each in checks] == [f"{client}: the hooks and the MCP server answer"]
+    (check,) = checks
+    if client in ("claude-code", "opencode", "gemini"):
+        assert (check["status"], check["hint"]) == (
+            "warning",
+            f"run `gitmem install {client}` again",
+        )
+    else:
+        assert check["detail"] == f"{client}: the hooks and the MCP server answer"
     machine.run("uninstall", client)
     left = [path for path in machine.home.rglob("*") if machine.store not in path.parents]
     assert [path for path in left if path.is_file()] == []

@@ -3,10 +3,13 @@
 import asyncio
 import json
 import os
+import subprocess
 import sys
 
 import pytest
 from mcp import Client, StdioServerParameters, types
+
+from tests.transcripts.drivers import Pipe
 
 pytestmark = pytest.mark.server
 
@@ -71,3 +74,34 @@ def test_without_roots_the_agent_is_asked_to_name_its_project(machine):
             assert len(found["hits"]) == 1 and "warnings" not in found
 
     asyncio.run(talk())
+
+
+def stored_by_cursor(machine, roots):
+    """It is simulated by hand, since the SDK refuses to send a root that is a plain path."""
+    options = {"cwd": machine.home, "text": True, "stderr": subprocess.DEVNULL}
+    with machine.start("mcp", "--client", "cursor", **options) as server:
+        pipe = Pipe(server)
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {"roots": {}}}
+        hello["clientInfo"] = {"name": "cursor-vscode", "version": "1"}
+        pipe.send(jsonrpc="2.0", id=1, method="initialize", params=hello)
+        for message in pipe:
+            if message.get("method") == "roots/list":
+                listed = [{"uri": each, "name": "workspace"} for each in roots]
+                pipe.send(jsonrpc="2.0", id=message["id"], result={"roots": listed})
+            elif message["id"] == 1:
+                pipe.send(jsonrpc="2.0", method="notifications/initialized")
+                store = {"name": "memory_store", "arguments": {"text": KNOWN}}
+                pipe.send(jsonrpc="2.0", id=2, method="tools/call", params=store)
+            else:
+                return json.loads(message["result"]["content"][0]["text"])
+    return None
+
+
+def test_cursor_s_plain_paths_name_the_project(machine, memory):
+    answer = stored_by_cursor(machine, [str(machine.home / "gone"), str(machine.project)])
+    assert "warnings" not in answer
+    assert [each.text for each in memory.entries()] == [KNOWN]
+
+
+def test_cursor_without_a_workspace_is_asked_to_name_one(machine):
+    assert "memory_project" in stored_by_cursor(machine, ["untitled"])["warnings"][0]

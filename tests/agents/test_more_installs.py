@@ -1,6 +1,9 @@
 """`install` for the clients that take comments or a plugin, and the hooks of those not run here."""
 
 import json
+import os
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -171,10 +174,23 @@ def test_copilot_s_hooks_leave_vs_code_to_claude_code_s(machine):
     assert call(machine, "copilot", "SessionStart", hook_event_name="SessionStart") == {}
 
 
-def test_powershell_is_told_to_call_a_quoted_program(monkeypatch):
-    command = Command([r"C:\Program Files\Python\python.exe", "-m", "gitmem"], None)
-    clients = _clients.every()
-    monkeypatch.setattr(sys, "platform", "win32")
-    lines = {each.name: each.handler(command, "Stop")["command"] for each in clients}
-    assert lines["claude-code"].startswith('"C:/Program Files/Python/python.exe" -m gitmem hook')
-    assert lines["codex"].startswith('& "C:/Program Files/Python/python.exe" -m gitmem hook')
+@pytest.mark.parametrize("shell", [("bash", "-c"), ("pwsh", "-NoProfile", "-Command")], ids=str)
+def test_a_hook_s_line_for_windows_works_in_either_shell(tmp_path, monkeypatch, shell):
+    if not shutil.which(shell[0]):
+        pytest.skip(f"{shell[0]} is not installed")
+    folder = tmp_path / "Zoë O'Neil (x86) & $HOME `a`"
+    folder.mkdir()
+    (program := folder / "python").write_text('#!/bin/sh\nprintf "%s\\n" "$@"\nexit 2\n')
+    program.chmod(0o755)
+    command, client = Command([str(program), "-P"], str(folder)), _clients.named("gemini")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        line = client.handler(command, "Stop")["command"]
+    quiet = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+
+    def run():
+        return subprocess.check_output([*shell, line], text=True, env=os.environ | quiet)
+
+    assert run().splitlines() == ["-P", "hook", "Stop", "--client", "gemini", "--home", str(folder)]
+    program.unlink()
+    assert run() == ""

@@ -83,23 +83,25 @@ class Agents(Agent):
         events = self.run("copilot", "--output-format", "json", "-p", prompt, *args, env=env)
         return json.loads(events.splitlines()[-1])["sessionId"]
 
-    def opencode(self, prompt, *args):
+    def opencode(self, prompt, *args, **env):
         switches = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE")
-        env = {f"OPENCODE_DISABLE_{each}": "1" for each in switches}
+        env |= {f"OPENCODE_DISABLE_{each}": "1" for each in switches}
         # It tries to install a package for plugins, which gitmem's does not need.
         env |= {"npm_config_registry": self.api.url, "npm_config_fetch_retries": "0"}
         events = self.run("opencode", "run", "--format", "json", *args, *prompt.split(), env=env)
         return json.loads(events.splitlines()[0])["sessionID"]
 
-    def gemini(self, prompt, *args):
-        env = {
+    def gemini_env(self):
+        return {
             "GOOGLE_GEMINI_BASE_URL": self.api.url,
             "GEMINI_API_KEY": "dummy",
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",
             "NODE_COMPILE_CACHE": str(self.cache / "node"),
         }
-        answer = self.run("gemini", "-o", "json", "-p", prompt, *args, env=env)
+
+    def gemini(self, prompt, *args):
+        answer = self.run("gemini", "-o", "json", "-p", prompt, *args, env=self.gemini_env())
         return json.loads(answer)["session_id"]
 
     def last_request(self):

@@ -1,0 +1,154 @@
+"""What a hook tells the agent, and the record of that."""
+
+from __future__ import annotations
+
+import json
+import time
+from functools import partial
+from typing import TYPE_CHECKING
+
+import gitmem
+from gitmem import _agents, _clients
+from gitmem._agents import instructions
+from gitmem._agents.hook import LOCK_TIMEOUT, Hook
+from gitmem._clients.client import Situation
+from gitmem._home import conversations, given
+from gitmem._home.scope import Scope
+from gitmem.errors import GitmemError
+
+if TYPE_CHECKING:
+    from gitmem._workspace import Workspace
+
+_REMINDER = (
+    "<gitmem-reminder>You have long-term memory: search it with the `memory` tool, and keep what "
+    "will matter later with `memory_store`.{}</gitmem-reminder>"
+)
+_START, _NEWS = "start", "news"
+"""What the next prompt is owed."""
+_RECALL_ROOM = 2500
+_INDEX_WAIT = 3.5
+_REPORT_WAIT = 4.0
+
+
+class Teller:
+    def __init__(self, hook: Hook) -> None:
+        self._hook = hook
+        self.told = ""
+        self.has_injected = False
+
+    def start(self, workspace: Workspace) -> None:
+        """A resumed conversation still has what it was given, unless the client drops some."""
+        hook = self._hook
+        has_earlier = hook.call.resumed and not hook.record.get("fleeting")
+        if not (hook.client.starts_at_prompt and hook.session):
+            self.inject(workspace, only_news=has_earlier)
+        elif hook.call.resumed:
+            hook.change(owed=_NEWS if has_earlier else _START, fleeting=False)
+
+    def remind(self) -> None:
+        session = self._hook.session
+        self.told = _REMINDER.format(f" This is session {session}." if session else "")
+
+    def _situation(self) -> Situation:
+        hook = self._hook
+        return instructions.situation(hook.record, hook.client, hook.call, hook.folder)
+
+    def note_instructions(self) -> None:
+        hook = self._hook
+        if hook.session and hook.call.loaded:
+            with conversations.changing(hook.home, hook.session, _REPORT_WAIT) as record:
+                instructions.report(record, hook.call)
+
+    def give_what_is_owed(self) -> None:
+        """At a prompt: the start, or what the start wrongly left to the client's instructions."""
+        hook = self._hook
+        if not hook.session or hook.call.subagent:
+            return
+        owed = hook.record.get("owed")
+        if hook.client.starts_at_prompt and given.Given(hook.home, hook.session).versions is None:
+            owed = _START
+        if "confirmed" not in hook.record and not hook.call.host:
+            owed = self._confirm_instructions(hook.session) or owed
+        if owed and not self.has_injected:
+            self.inject(hook.session_workspace(), only_news=owed == _NEWS)
+        if hook.record.get("owed"):
+            hook.change(owed=None)
+
+    def _confirm_instructions(self, session: str) -> str | None:
+        hook = self._hook
+        if not hook.client.reports_instructions():
+            return None
+        is_right = not hook.record.get("withheld") or instructions.await_reports(
+            hook.home, session, hook.client, hook.folder
+        )
+        hook.change(confirmed=True)
+        return None if is_right else _NEWS
+
+    def inject(self, workspace: Workspace, *, only_news: bool = False) -> None:
+        hook = self._hook
+        agent, client = hook.call.subagent, hook.call.host or hook.client
+        situation = self._situation()
+        if hook.name == "SubagentStart":
+            situation = situation._replace(subagent=situation.subagent or "unknown")
+        compose = partial(_agents.delivery.compose, workspace, client, situation)
+        held = given.Given(hook.home, hook.session) if only_news else None
+        delivery = gitmem._recovery.call(workspace, lambda: compose(held), quick=True)
+        self.told, self.has_injected = delivery.text or self.told, True
+        if not hook.session:
+            return
+        try:
+            with given.changing(hook.home, hook.session, LOCK_TIMEOUT) as record:
+                delivery.record(record, agent)
+            if delivery.withholds and not hook.record.get("withheld"):
+                hook.change(withheld=True)
+        except (GitmemError, OSError) as error:
+            hook.fault(error)
+
+    def recall(self) -> None:
+        """Add what this prompt, file, command or error calls for, which is usually nothing."""
+        hook = self._hook
+        has_room = len(json.dumps(self.told)) + _RECALL_ROOM <= hook.client.output_limit
+        if not (hook.settings["recall.auto"] and hook.is_heard and has_room):
+            return
+        call = hook.call
+        is_early = hook.record.get("before_tools") and "PreToolUse" in hook.client.events
+        if hook.name == "PreToolUse" and hook.session and not is_early:
+            hook.change(before_tools=True)
+        prompt = call.prompt and _clients.notices.Notices([hook.client]).strip_prompt(call.prompt)
+        moment = _agents.recall.Moment(hook.folder, prompt=prompt, failure=call.failure)
+        # The first release registered no hook before a tool call, so the one after stands in.
+        if hook.name == "PreToolUse" or (hook.name == "PostToolUse" and not is_early):
+            moment.add_tool(call.files, "" if call.files else call.command)
+        moment.add_output(call.command, call.output)
+        if not moment:
+            return
+        known = hook.record if "root" in hook.record else hook.project_facts(None)
+        scopes = _agents.recall.scopes(hook.home, str(known["project"]))
+        reader = _agents.recall.Reader(
+            call.host or hook.client, self._situation(), hook.session, call.subagent, LOCK_TIMEOUT
+        )
+        find = partial(_agents.recall.find, hook.home, scopes, moment, str(known["root"]), reader)
+        if (found := find()) is None:
+            deadline = self._start_indexing(scopes)
+            while time.time() < deadline and (found := find()) is None:
+                time.sleep(0.05)
+        if found:
+            text = _agents.recalled.give(hook.workspace(), found, reader).text
+            self.told = "\n".join(filter(None, [self.told, text]))
+
+    def _start_indexing(self, scopes: list[Scope]) -> float:
+        """Until when to wait for it. Memory too large for that delays a turn or two, not all."""
+        hook = self._hook
+        heads, now = [scope.head() for scope in scopes], time.time()
+        since = hook.record.get("indexing_since")
+        if (
+            hook.record.get("indexing") != heads
+            or not isinstance(since, float)
+            or now > since + 300
+        ):
+            since = now
+            if hook.session:
+                hook.change(indexing=heads, indexing_since=since)
+            hook.tasks.append("index")
+            hook.start_tasks()
+        return min(now + _INDEX_WAIT, since + 2 * _INDEX_WAIT)
