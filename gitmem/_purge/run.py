@@ -2,10 +2,8 @@
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
 from typing import Any, Protocol
 
-from gitmem._edit import removal
 from gitmem._entries import comments
 from gitmem._home import kinds, state
 from gitmem._home.home import Home
@@ -14,13 +12,12 @@ from gitmem._privacy.scrubber import Scrubber
 from gitmem._projects import sessions
 from gitmem._projects.registry import Registry
 from gitmem._projects.shared import is_shared
-from gitmem._purge import local_files, rewrite, scrub, target
+from gitmem._purge import copies, local_files, rewrite, scrub, target
 from gitmem._purge.eraser import Eraser, Loss
 from gitmem._purge.repository import announce, has_leftovers, prune, rewrite_refs, tips
 from gitmem._purge.target import Target
 from gitmem._short import short_id
 from gitmem._store import purge_log
-from gitmem._store.edit import Edit
 from gitmem._store.message import CommitSpec
 from gitmem._store.purge_log import Purge
 from gitmem._store.repository import Repository, explained
@@ -57,40 +54,39 @@ def purge(
     workspace.capture_all(scopes(workspace.home))
     if ids:
         wanted = target.of_entries(workspace, ids)
-        with workspace.reading() as history:
-            _removal(workspace, history.state(), wanted)
+        for scope in _aimed(workspace.home, wanted):
+            with workspace.reading(scope) as history:
+                target.removal_of(workspace.within(scope), history.state(), wanted.entries(scope))
     elif text is None:
         wanted = target.of_secrets(workspace)
     else:
         wanted = target.of_text(workspace, text)
     if not wanted.purges:
         return PurgeResult(what=wanted.what, dry_run=dry_run)
-    aim = target.with_accepted(workspace.scope) if ids else []
-    result = _survey(workspace, remotes, wanted, aim)
+    result = _survey(workspace, remotes, wanted)
     if dry_run:
         return replace(result, dry_run=True)
     if shown and not set(result.erased) <= set(shown.erased):
         raise InvalidInput(
             "memory changed after the preview, so nothing was purged", "run the purge again"
         )
-    if ids:
-        _spare_the_others(workspace, wanted)
-    return _carry_out(workspace, remotes, wanted, aim, replace(result, erased=()), text)
+    for scope in _aimed(workspace.home, wanted):
+        _spare_the_others(workspace.within(scope), wanted)
+    return _carry_out(workspace, remotes, wanted, replace(result, erased=()), text)
 
 
-def _removal(workspace: Workspace, state: Snapshot, wanted: Target) -> Edit:
-    """It refuses to take a lead-in from entries that stay."""
-    ids = {id for each in wanted.purges for id in each.entries}
-    files = {path for id in ids for path in state.holders(id)}
-    present = state.excerpt(files, lambda block: block.claim in ids).entries
-    named = [node.id for node in present if node.block.claim in ids]
-    return removal.prepare(workspace, state, named, "purge")
+def _aimed(home: Home, wanted: Target) -> list[Scope]:
+    """The scopes from which entries go. Each is told of that, whatever it holds on this machine."""
+    names = (name for each in wanted.purges if each.entries for name in wanted.aims[each.id])
+    return [Scope(home, name) for name in dict.fromkeys(names)]
 
 
 def _spare_the_others(workspace: Workspace, wanted: Target) -> None:
     """The rewriting of history only cuts entries out. If more is needed, a revision comes first."""
-    with workspace.maintaining(workspace.scope) as work:
-        edit, eraser = _removal(workspace, work.head, wanted), Eraser(wanted.purges)
+    scope = workspace.scope
+    with workspace.maintaining(scope) as work:
+        edit = target.removal_of(workspace, work.head, wanted.entries(scope))
+        eraser = Eraser(wanted.aimed_at(scope))
         result = edit.result()
 
         def erased(state: Snapshot, path: str) -> bytes:
@@ -112,11 +108,11 @@ def _reach(home: Home, wanted: Purge, aim: Sequence[str]) -> list[Scope]:
     ]
 
 
-def _by_scope(home: Home, wanted: Target, aim: Sequence[str]) -> dict[Scope, list[Purge]]:
+def _by_scope(home: Home, wanted: Target) -> dict[Scope, list[Purge]]:
     """Each scope that is reached, with the purges that reach it."""
     found: dict[Scope, list[Purge]] = {}
     for purge in wanted.purges:
-        for scope in _reach(home, purge, [*aim, *wanted.shared.get(purge.id, ())]):
+        for scope in _reach(home, purge, wanted.aims.get(purge.id, ())):
             found.setdefault(scope, []).append(purge)
     return found
 
@@ -134,10 +130,8 @@ def _holders(
                 yield scope, extent
 
 
-def _survey(
-    workspace: Workspace, remotes: Remotes, wanted: Target, aim: Sequence[str]
-) -> PurgeResult:
-    reach = _by_scope(workspace.home, wanted, aim)
+def _survey(workspace: Workspace, remotes: Remotes, wanted: Target) -> PurgeResult:
+    reach = _by_scope(workspace.home, wanted)
     holders = list(_holders(workspace, reach))
     found = (
         PurgedScope(
@@ -149,7 +143,7 @@ def _survey(
         )
         for scope, extent in holders
     )
-    eraser, notes = Eraser(wanted.purges), _out_of_reach(workspace, wanted, reach)
+    eraser = Eraser(wanted.purges)
     clean = Scrubber(workspace.scrubber().patterns).clean
 
     def listed(scope: str, loss: Loss) -> PurgedText:
@@ -161,40 +155,53 @@ def _survey(
         what=wanted.what,
         scopes=tuple(found),
         erased=tuple(listed(scope.name, each) for scope, all in holders for each in all.losses),
-        left=tuple(listed(aim[0], each) for each in left),
+        left=tuple(listed(workspace.scope.name, each) for each in left),
         state=tuple(local_files.erase(workspace.home, eraser, dry_run=True)),
-        notes=(*notes, *wanted.notes),
+        notes=_notes(workspace, wanted, reach, [scope for scope, _ in holders]),
     )
+
+
+def _notes(
+    workspace: Workspace, wanted: Target, reach: Container[Scope], purged: Sequence[Scope]
+) -> tuple[str, ...]:
+    notes = [*_out_of_reach(workspace, wanted, reach), *wanted.notes]
+    if any(scope.kind is kinds.TEAM for scope in purged):
+        notes.append(
+            "Teammates keep what they accepted until they accept its removal, and any copy in "
+            "their own memory stays."
+        )
+    return tuple(notes)
 
 
 def _out_of_reach(workspace: Workspace, wanted: Target, reach: Container[Scope]) -> Iterator[str]:
     """A sentence for each other scope that holds some of it, with the command that erases that."""
-    eraser, own = Eraser(wanted.purges), workspace.scope
-    others = [scope for scope in scopes(workspace.home) if scope not in reach]
-    # Sharing and withdrawing leave an entry in the history of the scope that it came from.
-    kin = workspace.project_of(own).name if own.kind.is_by_project else None
-    deep = [
-        scope
-        for scope in others
-        if is_shared(scope)
-        or (scope.kind.is_by_project and workspace.project_of(scope).name == kin)
-    ]
-    extents = dict(_holders(workspace, dict.fromkeys(deep, wanted.purges)))
-    for scope in (each for each in others if each.kind.people_read):
-        held = [extents[each] for each in extents if each.name in target.with_accepted(scope)]
-        if held := [extent for extent in held if extent.revisions]:
-            yield _how_to_purge(workspace, scope, [loss for each in held for loss in each.losses])
-        elif scope not in deep and is_in_files(scope, eraser):
+    eraser = Eraser(wanted.purges)
+    for scope in scopes(workspace.home):
+        if scope in reach or not scope.kind.people_read:
+            continue
+        # Sharing and withdrawing leave an entry in the history of the scope that it came from.
+        if is_shared(scope) or copies.are_kin(workspace, workspace.scope, scope):
+            yield from _how_to_purge(workspace, scope, wanted)
+        elif is_in_files(scope, eraser):
             name = workspace.name_of(scope)
             yield f"The same words are in {name}, and stay; `--text` takes them too."
 
 
-def _how_to_purge(workspace: Workspace, scope: Scope, losses: Sequence[Loss]) -> str:
-    ids = dict.fromkeys(short_id(loss.id) for loss in losses if loss.id and not loss.line)
-    command = f"gitmem purge {' '.join(ids) or '--text -'}{workspace.flag(scope)}"
+def _how_to_purge(workspace: Workspace, scope: Scope, wanted: Target) -> Iterator[str]:
+    places = [each for each in copies.with_accepted(scope) if each.exists()]
+    extents = [extent for _, extent in _holders(workspace, dict.fromkeys(places, wanted.purges))]
+    ids = [loss.id for each in extents for loss in each.losses if loss.id and not loss.line]
+    if copies.are_kin(workspace, workspace.scope, scope):
+        ids += [id for each in places for id in copies.ids_in(workspace, each, wanted.wordings)]
+    if not ids and not any(extent.revisions for extent in extents):
+        return
+    what = " ".join(dict.fromkeys(map(short_id, ids)))
+    if not ids or target.is_refused(workspace.within(scope), ids):
+        what = "--text -"
+    command = f"gitmem purge {what}{workspace.flag(scope)}"
     told = ", and tells all who share it what that was" if is_shared(scope) else ""
     name = workspace.name_of(scope)
-    return f"It stays in the history of {name}. `{command}` erases it there{told}."
+    yield f"It stays in the history of {name}. `{command}` erases it there{told}."
 
 
 def is_in_files(scope: Scope, eraser: Eraser) -> bool:
@@ -204,47 +211,51 @@ def is_in_files(scope: Scope, eraser: Eraser) -> bool:
 
 
 def _carry_out(
-    workspace: Workspace,
-    remotes: Remotes,
-    wanted: Target,
-    aim: Sequence[str],
-    result: PurgeResult,
-    text: str | None,
+    workspace: Workspace, remotes: Remotes, wanted: Target, result: PurgeResult, text: str | None
 ) -> PurgeResult:
     home, first = workspace.home, wanted.purges[0]
     home.create()
-    names = [*aim, *(each.scope for each in result.scopes)]
+    names = [*(each.name for each in _aimed(home, wanted)), *(each.scope for each in result.scopes)]
     if first.everywhere and remotes.shown(Scope.of_global(home)):
         # Global memory carries the word to this person's other machines, whatever they hold.
         names.append("global")
-
-    def erase(names: Sequence[str]) -> None:
-        with purge_log.editing(home) as known:
-            for each, name in product(wanted.purges, [None, *names]):
-                is_private = not name or not is_shared(Scope(home, name))
-                if is_private or name in (*aim, *wanted.shared.get(each.id, ())):
-                    known.add(each, name, "made")
-        finish(workspace)
-
     is_repeat = not (result.scopes or result.state) and _was_purged(workspace, text)
     if not is_repeat:
-        erase(names)
-        _check(workspace, wanted, aim, is_secrets=first.everywhere and text is None)
+        _begin(workspace, wanted, names)
+        _check(workspace, wanted, is_secrets=first.everywhere and text is None)
     synced = remotes.sync()
-    # A team's scope may have held the text on the remote only.
-    arrived = not is_repeat and any(each.arrived for each in synced)
-    late = _survey(workspace, remotes, wanted, aim).scopes if arrived else ()
-    if late := tuple(each for each in late if _may_be_late(workspace, each, result)):
-        erase([each.scope for each in late])
-        result, synced = replace(result, scopes=(*result.scopes, *late)), remotes.sync()
+    if any(each.status in ("pulled", "merged") for each in synced):
+        # A scope may have held it on the remote only.
+        reach = _by_scope(home, wanted)
+        found = () if is_repeat else _survey(workspace, remotes, wanted).scopes
+        late = [each for each in found if _may_be_late(workspace, each, result)]
+        if late:
+            _begin(workspace, wanted, [each.scope for each in late])
+            result, synced = replace(result, scopes=(*result.scopes, *late)), remotes.sync()
+        reached = reach.keys() - {Scope(home, each.scope) for each in found if each not in late}
+        purged = [Scope(home, each.scope) for each in result.scopes]
+        result = replace(result, notes=_notes(workspace, wanted, reached, purged))
     changed = purge_log.PurgeLog(home).scopes
     names = [name for each in wanted.purges for name in changed.get(each.id, ())] or names
-    folders = [scope.path for scope in _by_scope(home, wanted, aim)]
+    folders = [scope.path for scope in _by_scope(home, wanted)]
     return replace(
         result,
         remaining=tuple(local_files.remaining(home, folders, Eraser(wanted.purges))),
         sync=tuple(each for each in synced if is_repeat or each.scope in names),
     )
+
+
+def _begin(workspace: Workspace, wanted: Target, names: Sequence[str]) -> None:
+    """Record each purge for those of these scopes that it reaches, and carry them out."""
+    home = workspace.home
+    with purge_log.editing(home) as known:
+        for each in wanted.purges:
+            aim = wanted.aims.get(each.id, ())
+            reached = {*aim, *(scope.name for scope in _reach(home, each, aim))}
+            reached.update(["global"] if each.everywhere else ())
+            for name in [None, *(name for name in names if name in reached)]:
+                known.add(each, name, "made")
+    finish(workspace)
 
 
 def _may_be_late(workspace: Workspace, late: PurgedScope, shown: PurgeResult) -> bool:
@@ -255,9 +266,9 @@ def _may_be_late(workspace: Workspace, late: PurgedScope, shown: PurgeResult) ->
     return not held or late.scope in held
 
 
-def _check(workspace: Workspace, wanted: Target, aim: Sequence[str], is_secrets: bool) -> None:
+def _check(workspace: Workspace, wanted: Target, is_secrets: bool) -> None:
     """Read all history again, so that success is never reported on trust."""
-    reach = _by_scope(workspace.home, wanted, aim)
+    reach = _by_scope(workspace.home, wanted)
     holders = [scope for scope, _ in _holders(workspace, reach)]
     if is_secrets:
         holders += [scope for scope in reach if any(scrub.in_history(scope, personal=False))]

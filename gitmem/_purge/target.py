@@ -2,9 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from gitmem._edit import removal
 from gitmem._entries.diff import Delta
 from gitmem._entries.tree import Node
 from gitmem._home import kinds
@@ -12,13 +13,15 @@ from gitmem._home.scope import Scope, scopes
 from gitmem._privacy import fingerprints, values
 from gitmem._privacy.findings import tally
 from gitmem._projects.shared import is_shared
-from gitmem._purge import scrub
+from gitmem._purge import copies, scrub
 from gitmem._short import short_id
 from gitmem._store import lookup
+from gitmem._store.edit import Edit
 from gitmem._store.history import Commit, History
 from gitmem._store.purge_log import MOST_TEXTS, Purge
+from gitmem._store.snapshot import Snapshot
 from gitmem._workspace import Workspace
-from gitmem.errors import InvalidInput
+from gitmem.errors import InvalidInput, NotFound
 
 _SHORTEST_WORDING = 16
 """A shorter entry is erased as an entry only, since its words also turn up by chance."""
@@ -34,8 +37,16 @@ class Target(NamedTuple):
     left: Sequence[Node] = ()
     """Entries that may be other wordings of it, and stay."""
     notes: Sequence[str] = ()
-    shared: Mapping[str, Sequence[str]] = {}
-    """By a purge's id, the shared scopes that it may change, if they hold any of it."""
+    aims: Mapping[str, Sequence[str]] = {}
+    """By a purge's id, the scopes that it may change. A text also goes from every private one."""
+    wordings: Collection[str] = ()
+    """Those of the entries."""
+
+    def entries(self, scope: Scope) -> set[str]:
+        return {id for purge in self.aimed_at(scope) for id in purge.entries}
+
+    def aimed_at(self, scope: Scope) -> list[Purge]:
+        return [purge for purge in self.purges if scope.name in self.aims.get(purge.id, ())]
 
 
 def _purges(
@@ -67,8 +78,9 @@ def of_text(workspace: Workspace, text: str) -> Target:
     (purge,) = _purges([(text, None)])
     teams = scopes(workspace.home, kinds.TEAM)
     told = (team for team in teams if _has_written(workspace, team, purge))
-    names = [name for scope in (workspace.scope, *told) for name in with_accepted(scope)]
-    return Target("the text", [purge], shared={purge.id: names})
+    aimed = (workspace.scope, *told, *copies.of_teams_left(workspace))
+    names = [name for scope in aimed for name in _names(scope)]
+    return Target("the text", [purge], aims={purge.id: names})
 
 
 def _has_written(workspace: Workspace, team: Scope, purge: Purge) -> bool:
@@ -83,8 +95,8 @@ def _has_written(workspace: Workspace, team: Scope, purge: Purge) -> bool:
         return any(holds(delta.after) and not holds(delta.before) for delta in deltas)
 
 
-def with_accepted(scope: Scope) -> list[str]:
-    return [scope.name] if scope.kind.agents_read else [scope.name, scope.accepted.name]
+def _names(scope: Scope) -> list[str]:
+    return [each.name for each in copies.with_accepted(scope)]
 
 
 def of_secrets(workspace: Workspace) -> Target:
@@ -100,7 +112,7 @@ def of_secrets(workspace: Workspace) -> Target:
                 texts[scope.name if is_shared(scope) else None].append((found.text, after))
     purges = {name: _purges(own) for name, own in texts.items()}
     shared = {
-        purge.id: with_accepted(Scope(workspace.home, name))
+        purge.id: _names(Scope(workspace.home, name))
         for name, own in purges.items()
         for purge in own
         if name
@@ -112,26 +124,91 @@ def of_secrets(workspace: Workspace) -> Target:
     is_narrow = any(after is not None for own in texts.values() for _, after in own)
     every = [purge for own in purges.values() for purge in own]
     what = tally(kind_of.values()) or "secrets"
-    return Target(what, every, notes=[note] if is_narrow else [], shared=shared)
+    return Target(what, every, notes=[note] if is_narrow else [], aims=shared)
 
 
 def of_entries(workspace: Workspace, prefixes: Sequence[str]) -> Target:
+    """The entries, and the copies that this person keeps of them in private.
+
+    Each scope has purges of its own, so that a team hears nothing of a private wording.
+    """
+    named = list(dict.fromkeys(_id_of(workspace, prefix) for prefix in prefixes))
+    found = _in_scope(workspace, named)
+    for scope, ids in copies.private(workspace, found.wordings):
+        there = workspace.within(scope)
+        copy = _in_scope(there, ids, found.wordings)
+        if is_refused(there, copy.entries(scope)):
+            continue
+        found = found._replace(
+            purges=[*found.purges, *copy.purges],
+            aims={**found.aims, **copy.aims},
+            notes=[*found.notes, *_look_alikes(workspace, scope, copy.left)],
+            wordings=copy.wordings,
+        )
+    what = f"entry {short_id(named[0])}" if len(named) == 1 else f"{len(named)} entries"
+    if len(found.wordings) > len(named):
+        what += f" in {'its' if len(named) == 1 else 'their'} {len(found.wordings)} wordings"
+    return found._replace(what=what)
+
+
+def _id_of(workspace: Workspace, prefix: str) -> str:
+    """After a teammate's purge, an entry may be left only in what was accepted."""
+    errors = []
+    for scope in copies.with_accepted(workspace.scope):
+        try:
+            with workspace.reading(scope) as history:
+                return lookup.ever(history, prefix, workspace.name)
+        except NotFound as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _in_scope(workspace: Workspace, named: list[str], known: Collection[str] = ()) -> Target:
     """The entries under every id and in every wording that they are known to have had."""
-    with workspace.reading() as history:
-        named = list(dict.fromkeys(lookup.ever(history, p, workspace.name) for p in prefixes))
-        state = history.state()
-        present = state.tree(lookup.files_of(state, named)).by_id
-        nodes, left = _relatives(history, named, [present[id] for id in named if id in present])
+    nodes, left = list[Node](), list[Node]()
+    for scope in copies.with_accepted(workspace.scope):
+        with workspace.reading(scope) as history:
+            state = history.state()
+            present = state.tree(lookup.files_of(state, named)).by_id
+            found = _relatives(history, named, [present[id] for id in named if id in present])
+        nodes += found[0]
+        left += found[1]
     ids = {*named, *(id for node in nodes for id in (node.id, node.block.claim))}
-    wordings = dict.fromkeys(node.block.text for node in nodes)
+    wordings = dict.fromkeys([*(node.block.text for node in nodes), *known])
     long = [text for text in wordings if len(fingerprints.plain(text)) >= _SHORTEST_WORDING]
     left = list({(n.id, n.block.text): n for n in left if n.block.claim not in ids}.values())
     ids |= {id for node in nodes if (id := node.block.value("conflict"))}
-    what = f"entry {short_id(named[0])}" if len(named) == 1 else f"{len(named)} entries"
-    if len(wordings) > len(named):
-        what += f" in {'its' if len(named) == 1 else 'their'} {len(wordings)} wordings"
     spared = sorted({node.id for node in left})
-    return Target(what, _purges(((text, None) for text in long), sorted(ids), spared), left)
+    purges = _purges(((text, None) for text in long), sorted(ids), spared)
+    aims = {purge.id: _names(workspace.scope) for purge in purges}
+    return Target("", purges, left, aims=aims, wordings=wordings)
+
+
+def _look_alikes(workspace: Workspace, scope: Scope, left: Sequence[Node]) -> list[str]:
+    ids = " ".join(dict.fromkeys(short_id(node.id) for node in left))
+    if not ids or not scope.kind.people_read:
+        return []
+    name, command = workspace.name_of(scope), f"gitmem purge {ids}{workspace.flag(scope)}"
+    return [f"What looks like another wording stays in {name}. `{command}` erases it there."]
+
+
+def removal_of(workspace: Workspace, state: Snapshot, ids: Collection[str]) -> Edit:
+    """It refuses to take a lead-in from entries that stay."""
+    files = {path for id in ids for path in state.holders(id)}
+    present = state.excerpt(files, lambda block: block.claim in ids).entries
+    named = [node.id for node in present if node.block.claim in ids]
+    return removal.prepare(workspace, state, named, "purge")
+
+
+def is_refused(workspace: Workspace, ids: Collection[str]) -> bool:
+    """Whether other entries of the workspace's scope need one of these."""
+    try:
+        for scope in copies.with_accepted(workspace.scope):
+            with workspace.reading(scope) as history:
+                removal_of(workspace, history.state(), ids)
+    except InvalidInput:
+        return True
+    return False
 
 
 def _relatives(

@@ -39,6 +39,8 @@ Trailers = Mapping[Trailer, str | None]
 """The `Gitmem-` lines that end a commit's message. One without a value is left out."""
 SHARED = "shared with the team"
 """The reason with which an entry leaves a project for its team."""
+WITHDRAWN, UNSENT = "withdrawn from the team", "it had not been sent to the team"
+"""The reasons with which one comes back."""
 UNASKED = "team.review=never"
 """The `Via` of what was accepted by that setting."""
 LONGEST_SUMMARY = 100

@@ -12,7 +12,7 @@ from gitmem._home.scope import Scope
 from gitmem._short import short_id
 from gitmem._store import copying, lookup, paths
 from gitmem._store.edit import Edit
-from gitmem._store.message import SHARED, CommitSpec, counted
+from gitmem._store.message import SHARED, UNSENT, WITHDRAWN, CommitSpec, counted
 from gitmem._store.snapshot import Snapshot
 from gitmem._store.transaction import Transaction
 from gitmem._sync import sync_log
@@ -206,7 +206,7 @@ def take_back(workspace: Workspace, team: Scope) -> Outcome:
     if not nodes:
         return Outcome(rev=None)
     with workspace.writing(workspace.project_of(team)) as work:
-        return _copy(work, nodes, "it had not been sent to the team")
+        return _copy(work, nodes, UNSENT)
 
 
 def withdraw(workspace: Workspace, team: Scope, ids: Sequence[str], reason: str | None) -> Outcome:
@@ -229,9 +229,7 @@ def withdraw(workspace: Workspace, team: Scope, ids: Sequence[str], reason: str 
         leaving = [node.id for node in (*nodes, *carrying.emptied(nodes, stays=lambda _: False))]
         edit = removal.prepare(workspace.within(team), work.head, leaving, "team withdraw")
         # The project gets them first: cut short, this leaves them in both and not in neither.
-        back = _copy(
-            project, [node for node in named if node not in lapsed], "withdrawn from the team"
-        )
+        back = _copy(project, [node for node in named if node not in lapsed], WITHDRAWN)
         spec = CommitSpec("manual", None, edit.operations, reason)
         gone = work.commit(edit.result(), spec)
     notes = with_note_if_unsent(workspace.within(team), gone.outcome(team)).notes

@@ -126,15 +126,14 @@ def test_my_other_machine_keeps_what_was_accepted(team, machines, tmp_path):
         assert NOTE in told(machine) and not machine.memory().incoming()
 
 
-@pytest.mark.parametrize("start", ["--team", "--project=."])
-def test_a_purge_names_the_other_history_of_a_shared_entry(team, remote, start):
+def test_a_purge_names_the_other_history_of_a_shared_entry(team, remote):
     first = team[0]
     id = first.memory().add(NOTE).id
     first.memory().share(id)
     sync(team)
     first.memory("team").forget(id)
 
-    out = first.run("purge", id, start, "--yes").out
+    out = first.run("purge", id, "--yes").out
     assert "It stays in the history of" in out
     first.run(*shlex.split(out.split("`")[1])[1:], "--yes")
     git(remote, "gc", "-q", "--prune=now")
