@@ -18,6 +18,7 @@ from gitmem._sync.scope_sync import ScopeSync
 from gitmem._sync.sync_log import SyncLog
 from gitmem._sync.transport.address import Address
 from gitmem._sync.transport.cache import Refusal, RemoteCache
+from gitmem._sync.transport.faults import RuleBroken
 from gitmem._workspace import Workspace
 from gitmem.errors import GitmemError, NotFound
 from gitmem.records import SyncResult
@@ -270,7 +271,8 @@ class Exchange:
     def _may_be_a_race(self, branch: str, tip: str | None, refusal: Refusal) -> bool:
         """Servers word a lost race in many ways. The sure sign is that the branch then moves."""
         self._tries[branch, tip] += 1
-        is_final = not refusal.reason or "hook" in refusal.reason
+        is_rule = isinstance(refusal.error, RuleBroken)
+        is_final = is_rule or not refusal.reason or "hook" in refusal.reason
         return not is_final and self._tries[branch, tip] < _TRIES_WITHOUT_A_RIVAL
 
     def _fail_all(self, error: GitmemError) -> None:

@@ -1,5 +1,7 @@
 """A host's rules refuse a push. A hook in a local repository says what the host would."""
 
+import sys
+
 import pytest
 
 from gitmem._sync.transport import faults
@@ -82,6 +84,40 @@ def test_a_refusal_gives_its_cause_and_cure(laptop, remote, said, cause, cure):
 )
 def test_a_host_may_give_a_reason_that_no_hook_can(reason, said, hint):
     assert hint in faults.refusal(Address("git@example.com:me/memory.git"), reason, said).hint
+
+
+REFUSING = """
+import sys
+lines = []
+def read():
+    while size := int(sys.stdin.buffer.read(4), 16):
+        lines.append(sys.stdin.buffer.read(size - 4).decode().strip())
+def write(*texts):
+    print(*(f"{len(text) + 4:04x}{text}" for text in texts), "0000", sep="", end="", flush=True)
+read()
+write("version=1")
+read()
+write(*(f"ng {line.split()[2]} {sys.argv[1]}" for line in lines[1:]))
+"""
+"""Git's `proc-receive` hook can give any reason, as a host does."""
+
+
+@pytest.mark.parametrize(
+    ("reason", "tries"),
+    [
+        ("push declined due to repository rule violations", 1),
+        ("push declined due to email privacy restrictions", 1),
+        ("cannot force-push to this protected branch", 1),
+        ("failed to update ref", 3),
+    ],
+)
+def test_only_what_may_be_a_race_is_tried_again(laptop, remote, reason, tries):
+    add(laptop, "Global fact.", "-g")
+    (remote / "refusing.py").write_text(REFUSING)
+    laptop.git("config", "receive.procReceiveRefs", "refs/heads/gitmem", cwd=remote)
+    hook(remote, "proc-receive", f"echo >> tries\nexec '{sys.executable}' refusing.py '{reason}'")
+    assert reason in failure(laptop)["error"]
+    assert (remote / "tries").read_text() == "\n" * tries
 
 
 def test_a_purge_gets_past_a_secret_and_forgetting_it_does_not(laptop, remote):

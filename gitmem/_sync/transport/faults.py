@@ -16,6 +16,10 @@ class CorruptCache(RemoteError):
     """The fault may lie in this machine's copy of the remote, which can be fetched again."""
 
 
+class RuleBroken(RemoteError):
+    """The host will refuse the same push again."""
+
+
 _LATER = "your memory here is whole; run `gitmem sync` again"
 _LOGIN = (
     "check the key or token with `git ls-remote {url}`; with no terminal, gitmem cannot ask, so "
@@ -133,7 +137,7 @@ def refusal(address: Address, reason: str, said: str) -> RemoteError:
         return RemoteError(rejected, _LATER)
     if rule := host_rules.broken(address.scrub(f"{reason}\n{said}")):
         detail = gist(address, host_rules.findings(said) or f"{said}\n{reason}")
-        return RemoteError(f"{rule.cause.format(url=address.shown)} ({detail})", rule.cure)
+        return RuleBroken(f"{rule.cause.format(url=address.shown)} ({detail})", rule.cure)
     if "hook" in reason:
         return RemoteError(f"a hook at {rejected}", _ASK_OWNER)
     return RemoteError(rejected, _LATER if _MAY_PASS.search(reason) else _ASK_OWNER)
