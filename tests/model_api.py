@@ -39,8 +39,8 @@ class Reply:
     tokens: int = 120
     raw: bytes | None = None
     """The whole body, in place of a well-formed one."""
-    events: Iterable[dict] | None = None
-    """A stream that is sent as it comes, and so may never end."""
+    events: Iterable[dict | bytes] | None = None
+    """A stream that is sent as it comes, and so may never end. Bytes are sent as they are."""
 
 
 class ModelApi(ThreadingHTTPServer):
@@ -147,6 +147,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         for event in events:
+            if isinstance(event, bytes):
+                self.wfile.write(event)
+                continue
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 

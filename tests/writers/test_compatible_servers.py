@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from itertools import chain, repeat
 
 import pytest
@@ -134,6 +135,32 @@ def test_a_stream_without_an_end_is_stopped(server, memory, field):
 def test_a_stream_of_nothing_counts_as_silence(server, memory):
     memory.set_setting("model.timeout", 1)
     server.answer = Reply(events=repeat(chunk(content="")))
+    assert memory.dream().error == "the API sent no text for 1 seconds"
+
+
+def slowly(event):
+    while True:
+        time.sleep(0.05)
+        yield event
+
+
+@pytest.mark.parametrize("keep_alive", [b": PROCESSING\n\n", b"\n", b" "])
+@pytest.mark.parametrize("start", [[], [chunk(content="{")]])
+def test_keep_alives_count_as_silence(server, memory, keep_alive, start):
+    memory.set_setting("model.timeout", 1)
+    server.answer = Reply(events=chain(start, slowly(keep_alive)))
+    assert memory.dream().error == "the API sent no text for 1 seconds"
+
+
+def test_keep_alives_after_the_end_of_a_reply_do_not_lose_it(server, memory):
+    memory.set_setting("model.timeout", 1)
+    server.answer = Reply(events=chain([chunk("stop", content=PLAN)], slowly(b": ping\n\n")))
+    assert memory.dream().status == "applied"
+
+
+def test_a_gateway_s_pings_count_as_silence(api, memory, ids):
+    memory.set_setting("model.timeout", 1)
+    api.answer = Reply(events=slowly({"type": "ping"}))
     assert memory.dream().error == "the API sent no text for 1 seconds"
 
 

@@ -74,7 +74,7 @@ class AnthropicApi(Backend):
             output_config=config or anthropic.omit,
         ) as stream:
             limits = streams.Limits(question.most_tokens, self._timeout)
-            for event in stream:
+            for event in limits.watch(stream):
                 if event.type == "content_block_delta":
                     limits.count(_text_of(event.delta))
             message = stream.get_final_message()

@@ -153,7 +153,7 @@ def _host_of(url: str) -> str:
 def _answer(chunks: Iterable[ChatCompletionChunk], limits: streams.Limits) -> Answer:
     text, read, written, stop, refused, came = "", 0, 0, "", False, False
     try:
-        for chunk in chunks:
+        for chunk in limits.watch(chunks):
             came, delta = True, {}
             for choice in (chunk.choices or [])[:1]:
                 stop = str(choice.finish_reason or stop).lower()
