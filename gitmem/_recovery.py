@@ -186,7 +186,7 @@ def _remote(workspace: Workspace, scope: Scope, fetch: bool) -> tuple[list[str],
     home, values = workspace.home, workspace.settings
     if not (address := _sync.routes.Routes(home, values).address(scope)):
         return [], None
-    cache = transport.cache.RemoteCache(home, address, values["sync.timeout"])
+    cache = transport.cache.RemoteCache(home, address, values["sync.timeout"], scopes=[scope])
     if fetch:
         with (
             trace.tolerating("fetching for a repair", GitmemError),

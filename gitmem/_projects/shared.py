@@ -1,6 +1,7 @@
 """Which scopes hold other people's words. Nothing that a person does in private may reach those."""
 
 import os
+from collections.abc import Sequence
 
 from gitmem._home import kinds, state
 from gitmem._home.scope import Scope
@@ -16,15 +17,21 @@ def is_shared(scope: Scope) -> bool:
     return bool(own) and any(id in own for id in Registry(scope.home).aliases(scope.id))
 
 
-def checkout_config(scope: Scope) -> dict[str, str]:
-    """Git's settings in the project's checkout, which say who the person is to their colleagues.
+def goes_to_others(scope: Scope) -> bool:
+    """What a person accepted holds others' words too, but goes only to their own remote."""
+    return scope.kind is not kinds.ACCEPTED and is_shared(scope)
 
-    Of several checkouts, the one that the process is in comes first.
-    """
-    roots = list(Registry(scope.home).roots(scope.id))
+
+def checkout_config(scope: Scope) -> dict[str, str]:
+    """Git's settings in the project's checkout, which say who the person is to their colleagues."""
+    for root in checkouts([scope]):
+        return dict(git_config.read_by_git(os.path.join(root, ".git")))
+    return {}
+
+
+def checkouts(among: Sequence[Scope]) -> list[str]:
+    """Of several checkouts, the one that the process is in comes first."""
+    roots = [root for scope in among for root in Registry(scope.home).roots(scope.id)]
     here = os.path.join(os.path.realpath(os.curdir), "")
     roots.sort(key=lambda root: not here.startswith(os.path.join(root, "")))
-    for root in roots:
-        if os.path.exists(git_dir := os.path.join(root, ".git")):
-            return dict(git_config.read_by_git(git_dir))
-    return {}
+    return [root for root in roots if os.path.exists(os.path.join(root, ".git"))]

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import pygit2
 from pygit2.enums import ConfigLevel, FileMode, Option, RepositoryOpenFlag
 
-from gitmem._home import disk, kinds
+from gitmem._home import disk
 from gitmem._home.scope import BRANCH, Damaged, Scope
 from gitmem._projects import shared
 from gitmem._store import paths
@@ -209,7 +209,7 @@ class Repository:
         for key in wanted:
             with suppress(KeyError, ValueError, pygit2.GitError):
                 wanted[key] = self.git.config[key] or wanted[key]
-        if self.scope.kind is not kinds.ACCEPTED and shared.is_shared(self.scope):
+        if shared.goes_to_others(self.scope):
             at_work = shared.checkout_config(self.scope)
             wanted = {key: at_work.get(key) or value for key, value in wanted.items()}
         name, email = (

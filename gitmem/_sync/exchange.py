@@ -53,6 +53,11 @@ def sync(
         workspace.progress("")
 
 
+def cache_of(workspace: Workspace, address: Address, scopes: Sequence[Scope]) -> RemoteCache:
+    timeout = workspace.settings["sync.timeout"]
+    return RemoteCache(workspace.home, address, timeout, workspace.progress, scopes)
+
+
 def _still_there(error: GitmemError) -> GitmemError:
     return GitmemError(
         f"the remote still holds what was purged: {error.message}",
@@ -72,10 +77,9 @@ class Exchange:
         self._workspace, self._only, self._dry_run = workspace, only, dry_run
         self._address, self._pull = address, pull
         self._home = workspace.home
-        self._cache = RemoteCache(
-            workspace.home, address, workspace.settings["sync.timeout"], workspace.progress
-        )
         self._routes = Routes(workspace.home, workspace.settings)
+        shared = [] if self._routes.is_personal(address) else filter(self._is_wanted, self._local())
+        self._cache = cache_of(workspace, address, list(shared))
         self._log = SyncLog(workspace.home, address)
         self._syncs: dict[str, ScopeSync] = {}
         self._notices: Notices | None = None

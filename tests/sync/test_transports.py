@@ -1,5 +1,6 @@
 """Sync over ssh and http, with the user's git and without any."""
 
+import os
 import socket
 
 import pytest
@@ -42,6 +43,57 @@ def test_ssh_uses_the_users_config_and_one_connection_each_way(joined, sshd, rem
     before = sshd.logins()
     converge(laptop, desktop, sync)
     assert sshd.logins() - before == 2 + 2 + 1
+
+
+def without_global_command(sshd, machine):
+    """Returns the command that reaches the server. Any other fails, and connects to nothing."""
+    sshd.introduce(machine)
+    machine.git("config", "--global", "core.sshCommand", "false")
+    return f"ssh -F '{machine.home}/.ssh/config'"
+
+
+@pytest.mark.parametrize("how", ["its own config", "includeIf", "a relative path"])
+@pytest.mark.parametrize("shared", ["team join {} --yes", "remote add {} --project ."])
+def test_a_shared_remote_is_reached_with_the_checkout_s_command(laptop, sshd, bare, how, shared):
+    command, team = without_global_command(sshd, laptop), bare("team.git")
+    if how == "includeIf":
+        laptop.git("config", "--file", work := laptop.home / "work", "core.sshCommand", command)
+        laptop.git("config", "--global", f"includeIf.gitdir:{laptop.project}/.path", work)
+    else:
+        relative = command.replace(str(laptop.home), "..")
+        laptop.git("config", "core.sshCommand", relative if "relative" in how else command)
+    laptop.run(*shared.format(f"memory:{team}").split())
+    add(laptop, "Tests need Postgres.", *(["--team"] if "team" in shared else []))
+    laptop.run("sync", cwd=laptop.home.parent)
+    assert "Tests need Postgres." in everything_in(team)
+
+
+def test_the_personal_remote_is_not_reached_with_it(joined, sshd, remote):
+    laptop = joined("laptop", f"memory:{remote}")
+    sshd.introduce(laptop)
+    laptop.git("config", "core.sshCommand", "false")
+    add(laptop, "Tests need Postgres.")
+    sync(laptop)
+    assert "Tests need Postgres." in everything_in(remote)
+
+
+@pytest.mark.parametrize("source", ["a file of the project", "a link to one", "another user"])
+def test_a_command_that_others_can_write_is_not_run(laptop, sshd, bare, source):
+    sshd.introduce(laptop)
+    ran, file = laptop.home / "ran", laptop.project / ".gitconfig"
+    command = "core.sshCommand", f"touch '{ran}'; false"
+    laptop.run("team", "join", f"memory:{bare('team.git')}", "--yes")
+    if source == "another user":
+        if os.geteuid():
+            pytest.skip("only root can give a folder away")
+        laptop.git("config", *command)
+        os.chown(laptop.project, 12345, 12345)
+    else:
+        laptop.git("config", "--file", file, *command)
+        (link := laptop.home / "link").symlink_to(file)
+        laptop.git("config", "include.path", link if "link" in source else "../.gitconfig")
+    laptop.run("sync", cwd=laptop.home)
+    assert not ran.exists()
 
 
 def test_ssh_works_without_git(joined, sshd, remote):

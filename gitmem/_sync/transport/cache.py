@@ -13,6 +13,7 @@ import pygit2
 from gitmem._home import disk, state
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope
+from gitmem._projects.ssh import checkout_ssh
 from gitmem._store import git_program, packing
 from gitmem._store.repository import Repository, create, explained
 from gitmem._sync.transport import faults
@@ -42,12 +43,18 @@ class RemoteCache:
         address: Address,
         timeout: float = 60,
         progress: Callable[[str], object] = lambda _: None,
+        scopes: Sequence[Scope] = (),
     ) -> None:
+        """`scopes` are those that go there. Their checkouts may say how to reach it."""
         self.address = address
         self.git_dir = state.REMOTE_CACHE.path(home, address.key)
         self._home = home
-        transport = GitTransport if git_program.find() else Libgit2Transport
-        self._transport = transport(self.git_dir, address, timeout, progress)
+        self._transport: GitTransport | Libgit2Transport
+        if git_program.find():
+            ssh = None if address.path else checkout_ssh(scopes)
+            self._transport = GitTransport(self.git_dir, address, timeout, progress, ssh)
+        else:
+            self._transport = Libgit2Transport(self.git_dir, address, timeout, progress)
 
     @contextmanager
     def locked(self, timeout: float) -> Iterator[None]:

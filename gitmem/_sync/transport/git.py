@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import IO
 
 from gitmem._home.console import is_terminal
+from gitmem._projects.ssh import Ssh
 from gitmem._store import git_program
 from gitmem._store.message import one_line
 from gitmem._sync.transport import faults
@@ -42,8 +43,14 @@ _SECONDS_TO_TYPE = 300
 
 class GitTransport:
     def __init__(
-        self, git_dir: str, address: Address, timeout: float, progress: Callable[[str], object]
+        self,
+        git_dir: str,
+        address: Address,
+        timeout: float,
+        progress: Callable[[str], object],
+        ssh: Ssh | None,
     ) -> None:
+        self._ssh = ssh
         self._git_dir = git_dir
         self._address = address
         self._timeout = timeout
@@ -70,7 +77,9 @@ class GitTransport:
         attended = is_terminal(0) and is_terminal(2)
         environment = git_program.environment() | ({} if attended else _NO_PROMPTS)
         command = [git_program.find() or "git", f"--git-dir={self._git_dir}"]
-        settings = _SETTINGS if attended else (*_SETTINGS, "credential.interactive=false")
+        settings = [*_SETTINGS] if attended else [*_SETTINGS, "credential.interactive=false"]
+        if self._ssh:
+            settings += map("=".join, self._ssh.settings.items())
         command += [word for setting in settings for word in ("-c", setting)]
         command += [verb, "--progress", "--recurse-submodules=no", *flags]
         with tempfile.TemporaryFile(dir=self._git_dir) as out:
@@ -80,6 +89,7 @@ class GitTransport:
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=subprocess.PIPE,
+                cwd=self._ssh.root if self._ssh else None,
                 env=environment,
                 start_new_session=not attended,
                 umask=0o077 if verb == "fetch" else -1,
