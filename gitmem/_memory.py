@@ -484,10 +484,20 @@ class Memory:
 
     @recovering
     def join_team(
-        self, url: str, *, confirm: Callable[[Sequence[Incoming]], bool] | None = None
+        self,
+        url: str,
+        *,
+        confirm: Callable[[Sequence[Incoming]], bool] | None = None,
+        same_as: str | None = None,
+        separate: bool = False,
+        is_same: Callable[[str], bool] | None = None,
     ) -> Outcome:
-        """Attach the team scope at `url`, and accept what it holds unless `confirm` says no."""
-        return _team.membership.join(self._workspace, url, confirm)
+        """Attach the team scope at `url`, and accept what it holds unless `confirm` says no.
+
+        If it holds a project with this one's name and another origin, give that origin as `same_as`
+        for a fork, or else `separate`. With neither, `is_same` is asked, or `Ambiguous` is raised.
+        """
+        return _team.membership.join(self._workspace, url, confirm, same_as, separate, is_same)
 
     @recovering
     def leave_team(self) -> Outcome:

@@ -19,7 +19,7 @@ class Ssh(NamedTuple):
 
 
 def checkout_ssh(among: Sequence[Scope]) -> Ssh | None:
-    """How the person reaches the remote of these scopes, if it is shared and a checkout has a way."""
+    """How the person reaches the remote of these scopes, if a checkout says so."""
     for root in checkouts([scope for scope in among if goes_to_others(scope)]):
         if settings := dict(_own_ssh_settings(root)):
             return Ssh(root, settings)

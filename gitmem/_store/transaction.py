@@ -21,6 +21,7 @@ from gitmem._short import short_rev
 from gitmem._store import (
     acceptance,
     capture,
+    long_name,
     message,
     mirror,
     packing,
@@ -294,6 +295,7 @@ class Transaction:
             "Kind": note.kind,
             "Machine": message.one_line(self.scope.home.machine, 64),
             **{key: self._trailer(key, value) for key, value in self._trailers.items()},
+            **self._inherited(parents),
             **note.trailers,
             "Effects": of_side_effects(effects),
             "Change": os.urandom(8).hex(),
@@ -312,6 +314,12 @@ class Transaction:
         if self.scope.kind is kinds.TEAM and note.kind not in ("sync", "scrub") and deltas:
             self._accept_own(history.commit(rev))
         return Committed(rev, deltas, effects)
+
+    def _inherited(self, parents: Sequence[str]) -> Trailers:
+        histories = (History(self.repository, parent) for parent in parents)
+        if self.scope.kind is kinds.TEAM and any(map(long_name.is_used, histories)):
+            return {"Project": self._trailer("Project", long_name.of(self.scope))}
+        return {}
 
     def _accept_own(self, commit: Commit) -> None:
         """Only here is it known that this person wrote it. If this fails, the change waits."""

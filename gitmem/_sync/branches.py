@@ -8,10 +8,14 @@ from gitmem._home import kinds
 from gitmem._home.kinds import ScopeKind
 from gitmem._home.scope import Scope, is_id
 from gitmem._projects import projects
+from gitmem._store import long_name
 from gitmem._store.history import History
 from gitmem._store.repository import Repository
+from gitmem._sync import namesakes
 from gitmem._sync.routes import Routes
 from gitmem._sync.sync_log import SyncLog
+from gitmem._sync.transport.address import Address
+from gitmem.errors import GitmemError
 
 
 class ScopeBranches(NamedTuple):
@@ -20,6 +24,8 @@ class ScopeBranches(NamedTuple):
     """Where it is pushed."""
     tips: dict[str, str]
     """All that it is merged with: that branch, and those of the project's other ids."""
+    refusal: GitmemError | None = None
+    """Why it cannot be synced until a person has decided something."""
 
 
 def prefixes(routes: Routes, only: Sequence[Scope]) -> list[str]:
@@ -59,7 +65,12 @@ def personal(
 
 
 def team(
-    routes: Routes, cache: Repository, tips: Mapping[str, str], scopes: list[Scope], log: SyncLog
+    routes: Routes,
+    cache: Repository,
+    tips: Mapping[str, str],
+    scopes: list[Scope],
+    log: SyncLog,
+    address: Address,
 ) -> list[ScopeBranches]:
     """For scopes of one kind. Teammates may know one project by different ids, as with a fork."""
     kind = scopes[0].kind
@@ -70,18 +81,30 @@ def team(
     }
     results = []
     for scope, names in held.items():
-        name, origin = routes.label(scope.id)
-        for branch in sorted(set(there).difference(*held.values())):
-            their_name, their_origin = History(cache, there[branch]).project()
-            is_sole = len(there) == len(scopes) == 1 and not (origin and their_origin)
-            if is_sole or name.casefold() == (their_name or "").casefold():
-                names.add(branch)
-        results.append(
-            ScopeBranches(
-                scope, min(names, default=scope.folder), {n: there[n] for n in sorted(names)}
-            )
-        )
+        label, refusal = routes.label(scope.id), None
+        free = sorted(set(there).difference(*held.values()))
+        is_sole = len(there) == len(scopes) == 1
+        alike = [each for each in free if _is_alike(label, History(cache, there[each]), is_sole)]
+        if kind is kinds.TEAM:
+            refusal = namesakes.split_off(scope, address, cache, {n: there[n] for n in names})
+        if kind is kinds.TEAM and alike:
+            ours = [namesakes.read(cache, each, there[each]) for each in names]
+            theirs = [namesakes.read(cache, each, there[each]) for each in alike]
+            alike = [each.name for each in namesakes.same(scope, label[1], ours, theirs)]
+            if not (names or alike or namesakes.is_apart(scope)):
+                refusal = namesakes.Undecided(scope, address, theirs)
+        names.update(alike)
+        found = {name: there[name] for name in sorted(names)}
+        results.append(ScopeBranches(scope, min(names, default=scope.folder), found, refusal))
     return results
+
+
+def _is_alike(label: tuple[str, str | None], theirs: History, is_sole: bool) -> bool:
+    """It has the project's name, or is the only one there and no origin speaks against it."""
+    (name, origin), (their_name, their_origin) = label, theirs.project()
+    if is_sole and not (origin and their_origin):
+        return True
+    return name.casefold() == long_name.shortened(their_name or "").casefold()
 
 
 def _own_branches(routes: Routes, scope: Scope) -> list[str]:

@@ -184,7 +184,7 @@ class Exchange:
             sides = []
             for kind in kinds.STORED:
                 if alike := [scope for scope in self._local() if scope.kind is kind]:
-                    sides += branches.team(routes, view, tips, alike, self._log)
+                    sides += branches.team(routes, view, tips, alike, self._log, self._address)
         return [remote_side for remote_side in sides if self._is_wanted(remote_side.scope)]
 
     def _local(self) -> list[Scope]:
@@ -212,6 +212,7 @@ class Exchange:
         )
         scope_sync = self._syncs.setdefault(name, new)
         scope_sync.remote_side = remote_side
+        scope_sync.error = scope_sync.error or remote_side.refusal
         return scope_sync
 
     @contextmanager

@@ -8,10 +8,11 @@ from gitmem._home.scope import Scope
 from gitmem._projects import projects
 from gitmem._store.message import CommitSpec
 from gitmem._sync import routes
-from gitmem._sync.routes import Routes
+from gitmem._sync.routes import Remotes, Routes
 from gitmem._sync.run import sync
 from gitmem._sync.transport.address import Address
-from gitmem._team import deciding, sharing, waiting
+from gitmem._team import deciding, namesake, sharing, waiting
+from gitmem._team.namesake import Answer, IsSame
 from gitmem._workspace import Workspace
 from gitmem.errors import GitmemError, InvalidInput, NotFound
 from gitmem.records import Incoming, Outcome
@@ -19,21 +20,28 @@ from gitmem.records import Incoming, Outcome
 Confirm = Callable[[Sequence[Incoming]], bool]
 
 
-def join(workspace: Workspace, url: str, confirm: Confirm | None) -> Outcome:
+def join(
+    workspace: Workspace,
+    url: str,
+    confirm: Confirm | None,
+    same_as: str | None,
+    separate: bool,
+    is_same: IsSame | None,
+) -> Outcome:
     """Only a person's first joining accepts anything, so a new machine is no way around review."""
     if workspace.agent:
         raise InvalidInput("an agent may not join a team", "ask the user to run `gitmem team join`")
     home, address = workspace.home, Address.typed(url)
     scope = workspace.team or Scope(home, f"team:{workspace.project_scope.id}")
     projects.remember(home, workspace.project)
+    _require_room(Remotes(home), scope, address)
+    answer = namesake.settle(workspace, scope, address, Answer(same_as, separate), is_same)
     with routes.editing(home) as chosen:
-        routes.require_apart(address, [chosen.personal], "your personal remote")
+        _require_room(chosen, scope, address)
         earlier = chosen.teams.get(scope.id)
-        if earlier and earlier.key != address.key:
-            raise InvalidInput(
-                f"this project's team is at {earlier.shown}", "run `gitmem team leave` first"
-            )
         chosen.teams[scope.id] = address
+    if answer.separate:
+        namesake.set_apart(workspace, scope)
     own = [scope.accepted] if Routes(home, workspace.settings).address(scope.accepted) else []
     if failed := [each for each in sync(workspace, [*own, scope], pull=True) if each.error]:
         if not earlier:
@@ -41,6 +49,8 @@ def join(workspace: Workspace, url: str, confirm: Confirm | None) -> Outcome:
         raise GitmemError(str(failed[0].error), str(failed[0].hint))
     with workspace.maintaining(scope):
         pass  # A team that has nothing yet still gets its scope.
+    if answer != Answer():
+        namesake.publish(workspace, scope, answer)
     state.LEFT.remove(home, scope.id)
     has_joined = _has_joined(workspace, scope)
     found = waiting.incoming(workspace, scope)
@@ -59,6 +69,15 @@ def join(workspace: Workspace, url: str, confirm: Confirm | None) -> Outcome:
         return Outcome(rev=rev, notes=(note,))
     outcome = deciding.accept_as_listed(workspace, scope, found)
     return replace(outcome, rev=outcome.rev or rev)
+
+
+def _require_room(chosen: Remotes, scope: Scope, address: Address) -> None:
+    routes.require_apart(address, [chosen.personal], "your personal remote")
+    earlier = chosen.teams.get(scope.id)
+    if earlier and earlier.key != address.key:
+        raise InvalidInput(
+            f"this project's team is at {earlier.shown}", "run `gitmem team leave` first"
+        )
 
 
 def _has_joined(workspace: Workspace, scope: Scope) -> bool:

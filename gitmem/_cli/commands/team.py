@@ -11,6 +11,7 @@ from gitmem._cli.views.changes import changes
 from gitmem._cli.views.inbox import incoming as incoming_lines
 from gitmem._format import tally
 from gitmem._short import short_rev
+from gitmem.errors import GitmemError
 from gitmem.records import Incoming, Outcome
 
 Yes = Annotated[bool, Param("-y --yes", "Do not ask.")]
@@ -35,15 +36,31 @@ def _decided(call: Call, done: str, result: Outcome) -> Iterator[Line]:
         yield Line(("dim", "Undo it: "), call.command("team", "undo", short_rev(result.rev)))
 
 
+def _is_same(origin: str) -> bool:
+    terminal.note(f"The repository holds the memory of {origin}. A fork shares that memory.")
+    choices = {"s": "same project", "d": "different project", "q": "quit"}
+    answer = terminal.choose("Is this one the", choices)
+    if answer == "q":
+        raise GitmemError("cancelled; nothing was joined")
+    return answer == "s"
+
+
 def join(
     call: Call,
     url: Annotated[str, Param("URL", "A git repository that the team can push to.")],
+    same_as: Annotated[
+        str | None, Param("--same-as ORIGIN", "Share that project's memory, as its fork.")
+    ] = None,
+    separate: Annotated[
+        bool, Param("--separate", "Keep apart from other projects of this name.")
+    ] = False,
     yes: Yes = False,
 ) -> None:
     """Give this project a team scope, and accept what it holds.
 
     Nothing of yours goes there until you share it. If you have joined before, on any machine that
-    syncs with this one, nothing is accepted unasked.
+    syncs with this one, nothing is accepted unasked. If the repository holds a project with this
+    one's name and another origin, it asks whether they are the same, which --yes does not answer.
 
         gitmem team join git@example.com:shop/team-memory.git
     """
@@ -54,7 +71,9 @@ def join(
             terminal.show([*incoming_lines(found), Line()])
         return yes or terminal.confirm(f"Give your agents these {count(len(found), 'note')}?")
 
-    result = call.memory.join_team(url, confirm=confirm)
+    result = call.memory.join_team(
+        url, confirm=confirm, same_as=same_as, separate=separate, is_same=None if yes else _is_same
+    )
     done = "Joined the team, and accepted" if result.changes else "Joined the team"
     call.answer(result, _report(done, result, listed=False))
 
