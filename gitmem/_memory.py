@@ -444,7 +444,7 @@ class Memory:
 
         The personal remote receives global memory, and with `all` every project too.
         """
-        return _sync.routes.add(self._workspace, url, own, all)
+        return _sync.choosing.add(self._workspace, url, own, all)
 
     @recovering
     def remotes(self) -> list[Remote]:
@@ -454,7 +454,7 @@ class Memory:
     @recovering
     def remove_remote(self, *, own: bool = False) -> Remote:
         """Stop syncing with the personal remote or, with `own`, this project's."""
-        return _sync.routes.remove(self._workspace, own)
+        return _sync.choosing.remove(self._workspace, own)
 
     @recovering
     def sync(

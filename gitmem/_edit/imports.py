@@ -20,6 +20,7 @@ from gitmem._store import scrubbing, side_effects
 from gitmem._store.history import History
 from gitmem._store.merging import Merge
 from gitmem._store.message import CommitSpec
+from gitmem._store.purge_log import PurgeLog
 from gitmem._store.snapshot import Snapshot
 from gitmem._store.worktree import blob_id
 from gitmem._workspace import Path, Workspace
@@ -265,6 +266,9 @@ def _past(history: History) -> tuple[set[str], set[str]]:
                 latest.setdefault(id, is_other and (op.op == "removed" or id != op.id))
             if op.op == "added":
                 own[op.id] = is_other
+    scope = history.repository.scope
+    for purge in PurgeLog(scope.home).withheld_from(scope.name):
+        latest |= dict.fromkeys(set(purge.entries) - latest.keys(), True)
     held = set(history.state().claimed())
     return {id for id in latest if latest[id]} - held, {id for id in own if own[id]} & held
 

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 MARKER = "gitmem-allow"
 """On a line, this says that what looks private there is not."""
+PERSONAL = ("email", "phone", "card", "bank-account", "national-id", "ip", "user")
+_PRIVATE = ("custom", "purged", *PERSONAL)
+"""The kinds that a person's own patterns, purges and settings find, and others' may not."""
 
 
 class Finding(NamedTuple):
@@ -34,6 +37,11 @@ class Rule(NamedTuple):
 
 def placeholder(kind: str) -> str:
     return f"[redacted:{kind}]"
+
+
+def private_placeholders(texts: Iterable[str]) -> Counter[str]:
+    whole = "\n".join(texts)
+    return +Counter({kind: whole.count(placeholder(kind)) for kind in _PRIVATE})
 
 
 def joined(findings: Iterable[Finding]) -> list[Finding]:

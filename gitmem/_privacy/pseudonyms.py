@@ -6,10 +6,10 @@ from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 from gitmem._privacy import personal
-from gitmem._privacy.findings import Finding, replaced
+from gitmem._privacy.findings import PERSONAL, Finding, replaced
 from gitmem._privacy.scrubber import Scrubber, apart_from_own
 
-_STAND_IN = r"\[(email|phone|card|bank-account|national-id|ip|user)[-_ ](\d{1,6})\]"
+_STAND_IN = rf"\[({'|'.join(PERSONAL)}|private)[-_ ](\d{{1,6}})\]"
 
 
 def each_text(value: Any, change: Callable[[str], str], skip: Container[str] = ()) -> Any:
@@ -28,7 +28,8 @@ def each_text(value: Any, change: Callable[[str], str], skip: Container[str] = (
 class Pseudonymiser:
     """One value has one stand-in, such as `[email-1]`, through all the requests of a run.
 
-    A secret has none: it is redacted, so that no reply can bring it into memory.
+    A secret has none: it is redacted, so that no reply can bring it into memory. What this
+    person keeps private has one if the others in a shared scope know it, and so is theirs to keep.
     """
 
     def __init__(self, scrubber: Scrubber) -> None:
@@ -67,4 +68,11 @@ class Pseudonymiser:
                     self._stand_ins[value], self._values[name] = name, value
             return self._stand_ins[value]
 
-        return replaced(text, apart_from_own(list(personal.find(text)), text), stand_in)
+        found = [*self._still_private(text), *personal.find(text)]
+        return replaced(text, apart_from_own(found, text), stand_in)
+
+    def _still_private(self, clean: str) -> list[Finding]:
+        if self._scrubber.is_local:
+            return []
+        strict = self._scrubber._replace(is_public=lambda _: False)
+        return [each._replace(kind="private") for each in strict.find(clean)]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from glob import escape, glob
 
 import pygit2
@@ -66,10 +66,11 @@ def rewrite_refs(
     purges: Sequence[Purge],
     like: CommitGraph | None = None,
     progress: Callable[[str], object] = str,
+    unannounced: Container[str] = (),
 ) -> Mapping[str, str]:
     """Move every ref, and the files, to the purged history. Returns what became of each commit."""
     repository, refs = work.repository, tips(work.repository)
-    new = Rewrite(repository, purges, like).run(
+    new = Rewrite(repository, purges, like, unannounced).run(
         CommitGraph(repository, refs.values()), (), progress
     )
     for name, commit in refs.items():

@@ -127,15 +127,22 @@ class Rewrite:
 
     Where it has the same change with the same parents and files, that commit is taken, so that
     even two versions of gitmem agree. A commit with other files never replaces one of ours.
+
+    The announcements of the purges in `unannounced` become revisions that say nothing of them.
     """
 
     def __init__(
-        self, repository: Repository, purges: Sequence[Purge], like: CommitGraph | None = None
+        self,
+        repository: Repository,
+        purges: Sequence[Purge],
+        like: CommitGraph | None = None,
+        unannounced: Container[str] = (),
     ) -> None:
         self.new: dict[str, str] = {}
         """What became of each commit."""
         self._repository = repository
         self._purges = purges
+        self._unannounced = unannounced
         self._twins = {
             (each.change, each.time, each.tree, *each.parents): each.id
             for each in (like.commits.values() if like else ())
@@ -167,7 +174,8 @@ class Rewrite:
         parents = list(dict.fromkeys(self.new[id] for id in commit.parents))
         if twin := self._twins.get((commit.change, commit.time, tree, *parents)):
             return twin
-        is_same = (tree, parents) == (commit.tree, commit.parents)
+        is_silenced = commit.trailers.get("Purge", "") in self._unannounced
+        is_same = (tree, parents) == (commit.tree, commit.parents) and not is_silenced
         if is_same and not any(map(eraser.find, _words(commit))):
             return commit.id
         header = [f"tree {tree}", *(f"parent {id}" for id in parents)]
@@ -179,6 +187,10 @@ class Rewrite:
             raw = "\n".join([*header, "", text]).encode("utf-8", "replace")
             return str(self._repository.git.odb.write(ObjectType.COMMIT, raw))
 
+        if is_silenced:
+            trailers = commit.trailers.items()
+            kept = {key: value for key, value in trailers if not key.startswith(purge_log.TRAILERS)}
+            return write(message.write("Rewrite history", (), kept))
         if "Kind" in commit.trailers:
             return write(self._message(commit, eraser, tree, parents))
         # Its id was its name, and now that name has to be written down.

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 MOST_TEXTS = 500
 """Of one announcement. A purge of more is made as several."""
+TRAILERS = ("Purge", "Epoch")
+"""How the names of an announcement's trailers begin."""
 
 
 class Purge(NamedTuple):
@@ -69,6 +71,8 @@ class PurgeLog:
         self.purges: dict[str, Purge] = {}
         self.scopes: dict[str, list[str]] = {}
         """For each purge, the scopes that it was aimed at or has changed."""
+        self.withheld: dict[str, list[str]] = {}
+        """For each, the shared scopes that it changed while they were private."""
         self.unfinished: dict[str, str] = {}
         """Those not yet carried out in the whole store, each `made` here or `heard` of."""
         self.teams: set[str] = set()
@@ -77,6 +81,7 @@ class PurgeLog:
             if isinstance(row, dict) and (purge := read({k: str(v) for k, v in row.items()})):
                 self.purges[purge.id] = purge
                 self.scopes[purge.id] = str(row.get("scopes", "")).split()
+                self.withheld[purge.id] = str(row.get("withheld", "")).split()
                 self.teams.update([purge.id] if row.get("team") else ())
                 if row.get("unfinished"):
                     self.unfinished[purge.id] = row["unfinished"]
@@ -93,6 +98,15 @@ class PurgeLog:
         if unfinished:
             self.unfinished.setdefault(purge.id, unfinished)
 
+    def withhold(self, purge: Purge, private: str, shared: str) -> None:
+        """It goes on redacting what this person writes to that scope, and is not told there."""
+        self.add(purge, None)
+        self.scopes[purge.id] = [name for name in self.scopes[purge.id] if name != private]
+        self.withheld[purge.id] = sorted({*self.withheld.get(purge.id, ()), shared})
+
+    def withheld_from(self, scope: str) -> list[Purge]:
+        return [self.purges[id] for id, names in self.withheld.items() if scope in names]
+
     def made_in(self, scope: str) -> list[Purge]:
         return [purge for purge in self.purges.values() if scope in self.scopes[purge.id]]
 
@@ -103,6 +117,7 @@ class PurgeLog:
             for purge in self.purges.values()
             if purge.everywhere
             or scope in self.scopes[purge.id]
+            or scope in self.withheld.get(purge.id, ())
             or ((widely or scope is None) and purge.id not in self.teams)
         ]
 
@@ -116,6 +131,7 @@ def editing(home: Home) -> Iterator[PurgeLog]:
             id: {
                 **purge.trailers(),
                 "scopes": " ".join(known.scopes[id]),
+                "withheld": " ".join(known.withheld.get(id, ())),
                 "team": id in known.teams,
                 "unfinished": known.unfinished.get(id, ""),
             }

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from gitmem import _lazy
 
-__all__ = ["joins", "routes", "run", "sync_log"]
+__all__ = ["choosing", "joins", "routes", "run", "sync_log"]
 
 if TYPE_CHECKING:
-    from gitmem._sync import joins, routes, run, sync_log
+    from gitmem._sync import choosing, joins, routes, run, sync_log
 else:
     __getattr__ = _lazy.modules(__name__, __all__)

@@ -1,6 +1,7 @@
 """Making two projects' memories one, with both histories."""
 
 import time
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from gitmem._home import disk, kinds, state
@@ -9,10 +10,12 @@ from gitmem._home.scope import Scope, scopes
 from gitmem._projects import projects
 from gitmem._projects.projects import Identity
 from gitmem._projects.registry import Registry
+from gitmem._projects.shared import is_shared
 from gitmem._purge import repository
+from gitmem._purge.withholding import withhold
 from gitmem._store.message import CommitSpec
 from gitmem._store.repository import explained
-from gitmem._store.transaction import transaction
+from gitmem._store.transaction import Transaction, transaction
 from gitmem._sync import purge_alignment
 from gitmem._sync.incoming import receive
 from gitmem._sync.routes import Remotes
@@ -31,7 +34,7 @@ def join(home: Home, old: str, new: str) -> Outcome:
         if not source.exists():
             projects.redirect(home, old, new)
             return outcome
-        with transaction(source) as leaving, transaction(target) as work:
+        with transaction(source) as leaving, _receiving(leaving, target) as work:
             summary = f"Join the memory of project {old}"
             head = leaving.head.commit
             own, other, tips = work.repository, leaving.repository, {old: head} if head else {}
@@ -56,6 +59,19 @@ def join(home: Home, old: str, new: str) -> Outcome:
                 disk.make_dirs(state.JOINED.place(home))
                 disk.replace(source.path, state.JOINED.path(home, f"{old}-{time.time_ns()}"))
     return outcome
+
+
+def _receiving(leaving: Transaction, target: Scope) -> AbstractContextManager[Transaction]:
+    """If either project is shared, both are from here on. So that is settled before the merge."""
+    source = leaving.scope
+    if is_shared(target) and not is_shared(source):
+        withhold(leaving, target)
+    elif is_shared(source) and not is_shared(target):
+        with transaction(target) as work:
+            withhold(work, target)
+        # As a private scope it would redact the others' words. `strays` finishes a cut join.
+        projects.redirect(target.home, source.id, target.id)
+    return transaction(target)
 
 
 def strays(home: Home) -> list[tuple[str, str]]:

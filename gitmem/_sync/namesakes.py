@@ -14,7 +14,7 @@ from gitmem._store.history import History
 from gitmem._store.message import one_line
 from gitmem._store.repository import Repository
 from gitmem._sync.transport.address import Address
-from gitmem.errors import Ambiguous, InvalidInput
+from gitmem.errors import Ambiguous, GitmemError, InvalidInput
 
 _MOST_LISTED = 5
 
@@ -75,7 +75,7 @@ def same(
 
 def split_off(
     scope: Scope, address: Address, cache: Repository, held: Mapping[str, str]
-) -> InvalidInput | None:
+) -> GitmemError | None:
     """A machine that shared a namesake's memory must not bring that into the project's new one."""
     if len(held) < 2 or scope.folder not in held:
         return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -11,14 +10,13 @@ from gitmem._home import kinds, state
 from gitmem._home.home import Home
 from gitmem._home.kinds import ScopeKind
 from gitmem._home.scope import Scope, scopes
-from gitmem._projects import projects, sessions
+from gitmem._projects import sessions
 from gitmem._projects.origin import normalise
 from gitmem._projects.registry import Registry
 from gitmem._store.paths import CLAUDE_FOLDER
 from gitmem._sync import exclusion
 from gitmem._sync.transport.address import Address
-from gitmem._workspace import Workspace
-from gitmem.errors import InvalidInput, NotFound
+from gitmem.errors import InvalidInput
 from gitmem.records import Remote
 
 if TYPE_CHECKING:
@@ -190,55 +188,11 @@ class Routes:
         return found
 
 
-def add(workspace: Workspace, url: str, own: bool, every: bool) -> Remote:
-    """Set a project's own remote or else the personal one."""
-    home, warn, settings = workspace.home, workspace.warn, workspace.settings
-    project = workspace.project_scope.id if own else None
-    address = Address.typed(url)
-    if project and every:
-        raise InvalidInput("a project's own remote receives that project alone", "leave out --all")
-    if own:
-        projects.remember(home, workspace.project)
-    with editing(home) as chosen:
-        if project:
-            require_apart(address, [chosen.personal], "your personal remote")
-        else:
-            require_apart(address, chosen.own.values(), "a project's own remote")
-            require_apart(address, chosen.teams.values(), "a team's remote")
-        if project:
-            earlier = [chosen.own.pop(id, None) for id in Registry(home).aliases(project)]
-            chosen.own[project] = address
-        else:
-            earlier = [chosen.personal]
-            if chosen.all and not every:
-                warn("projects are no longer synced; add --all to keep them in")
-            chosen.personal, chosen.all = address, every
-            if every:
-                chosen.own = {id: each for id, each in chosen.own.items() if each}
-    for old in filter(None, earlier):
-        if old.key != address.key:
-            warn(f"this replaces {old.shown}; what it holds stays there")
-    if address.path and not any(os.path.exists(address.path + end) for end in ("", ".git")):
-        warn(f"there is nothing at {address.path} yet; create it with `git init --bare`")
-    if own:
-        _warn_of_publishing(workspace, address)
-    return _describe(home, settings, project)
-
-
 def require_apart(address: Address, others: Iterable[Address | None], role: str) -> None:
     if any(other and normalise(other.url) == normalise(address.url) for other in others):
         raise InvalidInput(
             f"{address.shown} is already {role}",
             "use another repository, so that your own memory never reaches a team",
-        )
-
-
-def _warn_of_publishing(workspace: Workspace, address: Address) -> None:
-    with workspace.reading(workspace.project_scope) as history:
-        workspace.warn(
-            f"whoever can read {address.shown} will read all of this project's memory"
-            f"{published(history)}, and their agents' notes will reach yours unreviewed; "
-            "to share only chosen entries, use `gitmem team join URL` instead"
         )
 
 
@@ -253,25 +207,3 @@ def published(history: History) -> str:
     }
     listed = "; ".join(f"{what}: {number:,}" for what, number in parts.items() if number)
     return f" ({listed})" if listed else ""
-
-
-def _describe(home: Home, settings: Mapping[str, Any], project: str | None) -> Remote:
-    for remote in Routes(home, settings).records():
-        if remote.project == project and not remote.team:
-            return remote
-    raise NotFound(
-        "this project has no remote of its own" if project else "there is no personal remote",
-        "`gitmem remote list` shows the remotes",
-    )
-
-
-def remove(workspace: Workspace, own: bool) -> Remote:
-    home, project = workspace.home, workspace.project_scope.id if own else None
-    removed = _describe(home, workspace.settings, project)
-    with editing(home) as chosen:
-        if project:
-            ids = Registry(home).aliases(project)
-            chosen.own |= {id: None for id in ids if id in chosen.own}
-        else:
-            chosen.personal, chosen.all = None, False
-    return removed

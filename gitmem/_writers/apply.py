@@ -13,7 +13,7 @@ from gitmem._store.edit import Edit, companions, rivals, settled
 from gitmem._store.message import counted, named, one_line
 from gitmem._store.paths import MAIN_FILE, topic_file
 from gitmem._store.snapshot import Snapshot
-from gitmem._writers import plan
+from gitmem._writers import discretion, plan
 from gitmem._writers.guard import claim
 from gitmem._writers.proposal import Proposal
 from gitmem._writers.vetoes import Vetoes, same_in_other_words, veto_keys
@@ -69,7 +69,7 @@ class Application:
         self.edit.hand_down(self._gone)
         self.edit.drop_emptied_headings()
         self._proposal.result = self.edit.result()
-        self._proposal.summary = summary and summary.strip()
+        self._proposal.summary = discretion.harmless(self.edit.snapshot, summary).strip() or None
         return self._proposal
 
     def _turn(self, step: plan.Step) -> int:
@@ -81,6 +81,8 @@ class Application:
         return limits.FILE_BYTES - min(lines) if lines else 0
 
     def _apply(self, step: plan.Step) -> None:
+        if discretion.would_tell(self.edit.snapshot, [step.reason]):
+            step = step.model_copy(update={"reason": ""})
         nodes = [self.edit.node(id) for id in plan.ids_in(step)]
         for node in nodes:
             if node in self._used:
@@ -106,8 +108,12 @@ class Application:
             return f"{named(pinned)} is pinned."
         if refusal := self._harm_to_others(step, nodes):
             return refusal
+        words = step.model_dump(include={"text", "topic", "section", "type"}).values()
+        would_tell = discretion.would_tell(self.edit.snapshot, words, nodes)
         nodes = [] if isinstance(step, plan.Add) else nodes
         what = named(nodes[0]) if nodes else f'"{one_line(text, 40)}"'
+        if would_tell:
+            return f"{what} was not {_OPS[step.op]}: {discretion.WHY}."
         if not self._insist and veto_keys(_OPS[step.op], nodes, text) & self._vetoes.keys:
             return f"{what} was not {_OPS[step.op]}: a person rolled that back, or rejected it."
         if not nodes and not self.edit.holding(text) and self._vetoes.was_removed(text):

@@ -11,7 +11,7 @@ from gitmem._entries import blocks, similarity
 from gitmem._entries.diff import Operation
 from gitmem._store.history import History
 from gitmem._transcripts.excerpt import Excerpt, Turn, clip, fit
-from gitmem._writers import evidence, plan, skills
+from gitmem._writers import discretion, evidence, plan, skills
 from gitmem._writers.backends import AGAIN, ModelError
 from gitmem._writers.checkpoint import as_code
 from gitmem._writers.model import Model
@@ -116,12 +116,14 @@ def _proposal(
         )
         result = proposal.result.changed({new.file: new.render()})
         deltas = proposal.result.diff(result)
-        refusal = None
+        old_entries, refusal = own_entries.entries(new.file), None
         if len(sessions) < 2:
             refusal = "it occurs in only one session"
         elif not result.document(new.file):
             refusal = "it is past a limit"
-        elif not all(map(own_entries.is_own, own_entries.entries(new.file))):
+        elif discretion.would_tell(proposal.base, [new.description, new.body], old_entries):
+            refusal = discretion.WHY
+        elif not all(map(own_entries.is_own, old_entries)):
             refusal = "a person has edited it"
         elif (not old and new.file in earlier) or keys_of(deltas) & own_entries.vetoes.keys:
             refusal = "a person removed it, or rolled that back"
@@ -130,7 +132,8 @@ def _proposal(
         elif deltas and new.file not in written:
             written[new.file], proposal.result = new.name, result
             existing.append(new)
-            operations += [d._replace(reason=artifact.reason).operation() for d in deltas]
+            reason = discretion.harmless(proposal.base, artifact.reason)
+            operations += [d._replace(reason=reason).operation() for d in deltas]
     proposal.summary = f"Distill {', '.join(written.values())}"
     return proposal, list(written)
 

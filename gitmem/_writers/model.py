@@ -132,7 +132,7 @@ class Model:
     def __init__(self, run: ActiveRun, backend: str) -> None:
         self._run = run
         self._settings = run.workspace.settings
-        self._pseudonyms = Pseudonymiser(run.workspace.scrubber(run.scope))
+        self._pseudonyms = Pseudonymiser(run.scrubber())
         self._kind = backend
         self._opened: Backend | None = None
         self._was_cut_off = False

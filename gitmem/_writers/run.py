@@ -14,6 +14,7 @@ from gitmem._privacy.findings import tally
 from gitmem._privacy.pseudonyms import each_text
 from gitmem._privacy.scrubber import Scrubber
 from gitmem._store.message import Trailer, Trailers, one_line
+from gitmem._store.scrubbing import Files
 from gitmem._workspace import Workspace
 from gitmem._writers import plan, run_log
 from gitmem._writers.proposal import Proposal, land
@@ -114,9 +115,14 @@ class ActiveRun:
         self.record.error = one_line(self._harmless(cause.message), 500)
         self.record.hint = cause.hint
 
+    def scrubber(self) -> Scrubber:
+        with disk.explained():
+            found = Files(self.scope).scrubber
+        return found._replace(personal=True) if self.kind == "profile" else found
+
     def scrubbed(self, shape: plan.Shape) -> plan.Shape:
         """A plan or a reply, before any of it is hashed, quoted, held or cut to length."""
-        scrubber = self.workspace.scrubber(self.scope, personal=self.kind == "profile")
+        scrubber = self.scrubber()
         kinds: list[str] = []
 
         def scrub(text: str) -> str:
