@@ -109,6 +109,10 @@ def _go_together(nodes: Sequence[Node]) -> bool:
         return True
     if any("pin" in node.block.metadata for node in nodes):
         return False
+    return _have_one_condition(nodes)
+
+
+def _have_one_condition(nodes: Sequence[Node]) -> bool:
     return len(set(map(meaning.conditions_of, nodes))) == 1
 
 
@@ -137,7 +141,8 @@ def _groups(run: list[Node]) -> Iterator[tuple[list[Node], int]]:
     for whole, items in _lists(run):
         steps = len(items) if _is_step(items[0][0]) else 0
         is_short = _size(whole) <= (_LONGEST_PROCEDURE if steps else _SHORT_LIST)
-        if len(items) == 1 or (is_short and (steps or _go_together(whole))):
+        is_single = len(items) == 1 and (whole == items[0] or _have_one_condition(whole))
+        if is_single or (is_short and (steps or _go_together(whole))):
             yield whole, steps
         else:
             yield from ((item, steps) for item in items)

@@ -391,3 +391,15 @@ def test_an_agent_cannot_undo_a_pin(machine, memory, how):
         else:
             agent.forget(lead_in)
     assert (NEVER, DROP) in told(machine)
+
+
+@pytest.mark.parametrize(
+    "lead_in", ["---\npaths: jobs/**\n---\nNever:", "Never:\n<!-- gitmem: paths=jobs/** -->"]
+)
+def test_a_lead_in_s_only_item_keeps_its_own_globs(machine, memory, lead_in):
+    text = f"{lead_in}\n- make drop <!-- gitmem: paths=web/** -->\n"
+    memory.save_file("a.md", text.encode(), base=None)
+    web, jobs = (
+        memory.context(file=machine.project / f"{top}/a.py").text for top in ("web", "jobs")
+    )
+    assert "Applies to: web/**\nNever:\n- make drop" in web and "make drop" not in jobs
