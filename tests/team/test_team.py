@@ -219,3 +219,13 @@ def test_many_rules_of_one_s_own_do_not_shut_out_the_team_s(team, accepted):
     rules = "".join(f"- Always check service {number} before a release.\n" for number in range(400))
     team[1].memory().save_file("MEMORY.md", f"## Rules\n{rules}".encode(), base=None)
     assert RULE in told(team[1])
+
+
+@pytest.mark.xfail(strict=True, reason="recall knows a given note by its id, whatever its scope")
+def test_two_wordings_under_one_id_are_both_recalled(team):
+    own = team[0].memory()
+    id = own.add(RULE, paths="db/**", pin=True).id
+    own.share(id)
+    own.edit(id, text=EVIL)
+    recalled = own.context(file=team[0].project / "db/a.sql").text
+    assert RULE in recalled and EVIL in recalled
