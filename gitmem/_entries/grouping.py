@@ -239,7 +239,7 @@ class _Maker:
         parts = [self._part(node, node.line - line) for node in nodes]
         above = {each for node in nodes for each in node.lead_ins()}.difference(nodes)
         lead = [self._part(node, 0) for node in sorted(above, key=lambda node: node.line)]
-        globs = (glob for part in parts for glob in part.values.get("paths", ()))
+        globs = (glob for node in content for glob in self._parts[node].values.get("paths", ()))
         rank = _rank([*lead, *parts], content)
         paths = tuple(dict.fromkeys(globs))
         return Passage(nodes[0].path, line, headings, parts, lead, rank, paths, steps)

@@ -394,7 +394,12 @@ def test_an_agent_cannot_undo_a_pin(machine, memory, how):
 
 
 @pytest.mark.parametrize(
-    "lead_in", ["---\npaths: jobs/**\n---\nNever:", "Never:\n<!-- gitmem: paths=jobs/** -->"]
+    "lead_in",
+    [
+        "---\npaths: jobs/**\n---\nNever:",
+        "Never:\n<!-- gitmem: paths=jobs/** -->",
+        "---\npaths: jobs/**\n---\nNever:\n<!-- gitmem: paths=web/** -->",
+    ],
 )
 def test_a_lead_in_s_only_item_keeps_its_own_globs(machine, memory, lead_in):
     text = f"{lead_in}\n- make drop <!-- gitmem: paths=web/** -->\n"
