@@ -9,6 +9,7 @@ from gitmem._entries import carrying, lifetimes, meaning, metadata
 from gitmem._entries.tree import Node
 from gitmem._home import kinds
 from gitmem._home.scope import Scope
+from gitmem._privacy.findings import private_placeholders
 from gitmem._short import short_id
 from gitmem._store import copying, lookup, paths
 from gitmem._store.edit import Edit
@@ -167,6 +168,11 @@ class _Plan:
                 kinds.add("a profile")
             if kinds:
                 yield f"{short_id(node.id)} may hold personal data: {', '.join(sorted(kinds))}."
+            if private_placeholders([*node.section, node.block.text]):
+                yield (
+                    f"{short_id(node.id)} has a placeholder. Whoever knows the whole text will see "
+                    "which words you keep private."
+                )
 
 
 def _is_personal(node: Node) -> bool:

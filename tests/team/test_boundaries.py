@@ -79,6 +79,17 @@ def test_what_i_bring_to_the_team_is_redacted(team, remote, keep_private):
     assert NOTE not in objects_in(remote) and "Staging runs on" in objects_in(remote)
 
 
+def test_sharing_points_out_a_placeholder_over_a_withdrawn_word(team, keep_private):
+    first, second = team
+    id = first.memory("team").add(NOTE).id
+    sync(team)
+    second.run("team", "accept", id)
+    second.run("team", "withdraw", id)
+    keep_private(second)
+    (entry,) = second.memory().entries()
+    assert "which words you keep private" in second.run("share", entry.id, "--dry-run").out
+
+
 def test_a_text_that_i_gave_the_team_is_purged_there_too(team, remote):
     first = team[0]
     first.memory("team").add(NOTE)
