@@ -757,8 +757,9 @@ class Memory:
     ) -> PurgeResult:
         """Erase from all history, here and on the remotes. This cannot be undone.
 
-        An entry goes from this scope and its sessions. A `text`, or with `secrets` every secret
-        that history holds, goes from the whole store. A remote that fails is in the result.
+        An entry goes from this scope and its sessions, and a team's also from the private project
+        that it was shared from or withdrawn to. A `text`, or with `secrets` every secret that
+        history holds, goes from the whole store. A remote that fails is in the result.
         `also` names more entries. Given `shown`, a dry run's result, it erases no more than that.
         """
         return _purge.run.purge(

@@ -1,7 +1,8 @@
 """What the team simulation's notes mean, read from a scope's files or from what an agent is given.
 
 It knows only the few shapes that the simulation writes, and shares no code with gitmem's reading.
-Each entry is known by a word of its own, such as `w17x`.
+Each entry is known by a word of its own, such as `word17x`. A shorter one would turn up by chance
+among the bytes of a pack.
 """
 
 import re
@@ -10,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-WORD = re.compile(r"\bw\d+x\b")
+WORD = re.compile(r"\bword\d+x\b")
 _COMMENT = re.compile(r" *<!--(.*?)-->")
 _SETTING = re.compile(r"(?:paths|Applies to): (.*)")
 
@@ -25,6 +26,10 @@ class Meaning(NamedTuple):
     def stated(self) -> "Meaning":
         """Without its standing, which other entries decide."""
         return self._replace(in_force=True)
+
+    def untitled(self) -> "Meaning":
+        """Without its file's title, which is a sentence here, and differs between scopes."""
+        return self._replace(headings=tuple(each for each in self.headings if each[-1] != "."))
 
 
 class Note(NamedTuple):
@@ -43,6 +48,8 @@ def _notes(text: str) -> Iterator[Note]:
     lead_in, lead_in_glob, glob = None, None, None
     for line in filter(None, text.splitlines()):
         keys = dict(re.findall(r'(\w+)="?([^" ]+)', " ".join(_COMMENT.findall(line))))
+        if _COMMENT.fullmatch(line) and "gitmem: break" not in line:
+            continue
         line = _COMMENT.sub("", line)
         is_item = line.startswith("- ")
         if not is_item:

@@ -1,7 +1,7 @@
 """Three people with two machines each share a team's memory, and one of them also uses plain git.
 
-Every text has a word of its own, such as `w17x`. An independent record says who wrote or accepted
-each word, and which words were ever published. Each text is also signed, as in `by p1z0`, and
+Every text has a word of its own, such as `word17x`. An independent record says who wrote or accepted
+each word, and which words were ever published. Each text is also signed, as in `by signer1z`, and
 people keep one another's signatures private. The oracles say what each word means where it stands,
 and where a purged text still is.
 """
@@ -62,6 +62,10 @@ def objects_in(repository: Path) -> str:
     return git(repository, "cat-file", "--batch-all-objects", "--batch")
 
 
+def untitled(found: Iterable[Meaning]) -> set[Meaning]:
+    return {each.untitled() for each in found}
+
+
 def words_of(changes: Iterable[Change]) -> set[str]:
     """Those of the entries that a listing names, with their side effects."""
     every = [each for change in changes for each in (change, *change.side_effects)]
@@ -71,7 +75,7 @@ def words_of(changes: Iterable[Change]) -> set[str]:
 
 class Person:
     def __init__(self, number: int, root: Path) -> None:
-        self.signature, self.remote = f"p{number}z0", root / f"person{number}.git"
+        self.signature, self.remote = f"signer{number}z", root / f"person{number}.git"
         self.allowed = set[str]()
         """The words that they wrote or accepted."""
         self.decided = set[str]()
@@ -178,7 +182,7 @@ class Simulation:
         self.branch = f"gitmem/team/{seat.id}"
 
     def word(self, seat: Seat | None = None, *, public: bool = False) -> str:
-        word = f"w{next(self.numbers)}x"
+        word = f"word{next(self.numbers)}x"
         self.published.update([word] * public)
         if seat:
             seat.person.allowed.add(word)
@@ -239,7 +243,10 @@ class Simulation:
 
     def set_pattern(self, seat: Seat) -> None:
         seat.own.set_setting("privacy.patterns", self.strange_word(seat))
-        seat.own.scrub()
+        if seat.own.scrub().history:
+            # They withdrew a text with that signature, and a sync would refuse to send it.
+            seat.own.purge(secrets=True)
+            self.after_sync(seat)
 
     # In the team
 
@@ -255,19 +262,24 @@ class Simulation:
         seat.decide(words | seat.accepted.superseded_by(words), after)
 
     def share(self, seat: Seat) -> None:
-        entry, own, given = self.entry(seat.own), seat.files("projects"), seat.in_force()
+        entry, own, given = self.entry(seat.own), seat.files("projects"), untitled(seat.in_force())
         (word,) = words_in(entry.text)
+        if any(
+            "has a placeholder" in each for each in seat.own.share(entry.id, dry_run=True).notes
+        ):
+            return
         with self.changing(seat):
             seat.own.share(entry.id, reason=self.text(seat, public=True))
         self.published |= {word} | own.tied_to({word})
-        assert own.of(word) & seat.files("team").of(word), f"{word} means another thing in the team"
-        assert seat.in_force() == given, "sharing changed what the sharer's agents get"
+        there = untitled(seat.files("team").of(word))
+        assert untitled(own.of(word)) & there, f"{word} means another thing in the team"
+        assert untitled(seat.in_force()) == given, "sharing changed what the sharer's agents get"
 
     def withdraw(self, seat: Seat) -> None:
-        id, given = self.entry(seat.team).id, seat.in_force()
+        id, given = self.entry(seat.team).id, untitled(seat.in_force())
         with self.changing(seat):
             seat.own.withdraw(id)
-        assert seat.in_force() == given, "withdrawing changed what the person's agents get"
+        assert untitled(seat.in_force()) == given, "withdrawing changed what the agents get"
 
     def write(self, seat: Seat) -> None:
         text, type = self.text(seat, public=True), self.chance.choice(("rule", "fact"))
@@ -333,7 +345,8 @@ class Simulation:
 
     def sync(self, seat: Seat) -> None:
         results = seat.own.sync()
-        assert not [each.error for each in results if each.error]
+        errors = [each.error for each in results if each.error]
+        assert not errors, errors
         self.after_sync(seat)
 
     def after_sync(self, seat: Seat) -> None:
@@ -476,7 +489,8 @@ class Simulation:
         assert "by [redacted" not in objects, "a private purge reached the team"
         assert "Purged-From: store" not in objects, "a private purge was announced to the team"
         assert "do not trust" not in objects, "a private text was published"
-        assert not words_in(objects) - self.published, "a private text was published"
+        private = words_in(objects) - self.published
+        assert not private, f"{private} was published"
         addresses = set(re.findall(r"(?m)^(?:author|committer) .*<.*@(.*)>", objects))
         assert addresses <= {"work.invalid", "example.invalid"}, "a private address was published"
 

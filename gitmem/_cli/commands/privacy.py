@@ -42,9 +42,10 @@ def purge(
 ) -> int:
     """Erase an entry or a text from all history, for good.
 
-    An entry goes from its scope, in every wording that it had under its id. What only looks like
-    a rewording is listed, and stays unless you give its id too. A text goes from every scope
-    but a shared one, unless the command is for that scope or you gave the text to that team.
+    An entry goes from its scope, in every wording that it had under its id. With --team, your own
+    project's copy of it goes too. What only looks like a rewording is listed, and stays unless you
+    give its id too. A text goes from every scope but a shared one, unless the command is for that
+    scope or you gave the text to that team.
     History is rewritten here and on the remote, and other machines follow at their next sync.
     It shows what it will do, and asks first. If a remote cannot be updated, the exit code is 1,
     and the next sync does it.
