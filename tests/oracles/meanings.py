@@ -61,9 +61,9 @@ def _notes(text: str) -> Iterator[Note]:
             glob = setting[1]
         elif word := WORD.search(line):
             own = keys.get("paths")
-            meaning = Meaning(
-                word[0], tuple(headings.values()), lead_in, own or lead_in_glob or glob
-            )
+            applies = own or lead_in_glob or glob
+            applies = None if applies == "**" else applies
+            meaning = Meaning(word[0], tuple(headings.values()), lead_in, applies)
             id = keys.get("id") or sha256(line.removeprefix("- ").encode()).hexdigest()[:12]
             is_lead_in = not is_item and line.endswith(":")
             yield Note(meaning, id, keys.get("supersedes", "").split(","), is_lead_in)

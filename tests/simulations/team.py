@@ -115,6 +115,7 @@ class Seat:
         """As of the last check."""
         self.to_erase: list[tuple[str, set[str]]] = []
         """The texts that its next sync must take, each with the kinds of scope that lose it."""
+        self.to_erase_at_last: list[tuple[str, set[str]]] = []
 
     def files(self, kind: str) -> Files:
         return Files(self.store / "memory" / kind / self.id)
@@ -391,7 +392,11 @@ class Simulation:
         )
 
     def force(self, seat: Seat) -> None:
+        """It may drop a purge's announcement, which only a machine that has it can bring back."""
         self.push(seat, force=True)
+        for each in self.seats:
+            each.to_erase_at_last += each.to_erase
+            each.to_erase = [(text, kinds - {"team"}) for text, kinds in each.to_erase]
 
     # Purges
 
@@ -511,6 +516,7 @@ class Simulation:
         assert len(heads) == 1, "the team's scope did not converge"
         self.check_published()
         for seat in self.seats:
+            seat.to_erase += seat.to_erase_at_last
             self.after_sync(seat)
             self.check(seat)
         for first, second in zip(self.seats[::2], self.seats[1::2], strict=True):
