@@ -14,6 +14,7 @@ from typing import NamedTuple
 WORD = re.compile(r"\bword\d+x\b")
 _COMMENT = re.compile(r" *<!--(.*?)-->")
 _SETTING = re.compile(r"(?:paths|Applies to): (.*)")
+_STACKED = re.compile(r"(word\d+x):.*\n+(?=\w.*(word\d+x):)")
 
 
 class Meaning(NamedTuple):
@@ -75,8 +76,12 @@ class Files:
     """The markdown files of one scope's folder."""
 
     def __init__(self, folder: Path) -> None:
-        texts = [file.read_text() for file in sorted(folder.glob("*.md"))]
+        files = {file: file.read_text() for file in sorted(folder.glob("*.md"))}
+        texts = files.values()
         notes = [note for text in texts for note in _notes(text)]
+        self.places = {(note.meaning.word, f.name) for f, t in files.items() for note in _notes(t)}
+        self.stacked = {pair for text in texts for pair in _STACKED.findall(text)}
+        """Each lead-in that stands directly above another, with that one."""
         self.globs = {glob for text in texts for glob in _SETTING.findall(text)}
         """Those of the files' front matter."""
         self.ids = {note.meaning.word: note.id for note in notes}
@@ -105,7 +110,10 @@ class Files:
     def tied_to(self, words: set[str]) -> set[str]:
         """The lead-ins of these, and the items below these."""
         above = {each.lead_in for each in self.meanings if each.word in words and each.lead_in}
-        return above | {each.word for each in self.meanings if each.lead_in in words}
+        tied = above | {each.word for each in self.meanings if each.lead_in in words}
+        while more := {w for pair in self.stacked if (words | tied) & {*pair} for w in pair} - tied:
+            tied |= more
+        return tied
 
     def superseded_by(self, words: set[str]) -> set[str]:
         found = {old for new, old in self.successions if new in words} - words
@@ -114,7 +122,7 @@ class Files:
 
 def _given(text: str) -> Iterator[Meaning]:
     """Headings may be joined in one line, with the name of their file."""
-    for meaning, _, _, is_lead_in in _notes(text):
+    for meaning, _, _, is_lead_in in _notes(re.sub(r" \[conflict: .*?\]", "", text)):
         if not is_lead_in:
             lines = (re.sub(r"^\S+\.md(: |$)", "", line) for line in meaning.headings)
             titles = (title for line in lines for title in line.split(" > ") if title)

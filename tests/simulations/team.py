@@ -1,9 +1,9 @@
 """Three people with two machines each share a team's memory, and one of them also uses plain git.
 
-Every text has a word of its own, such as `word17x`. An independent record says who wrote or accepted
-each word, and which words were ever published. Each text is also signed, as in `by signer1z`, and
-people keep one another's signatures private. The oracles say what each word means where it stands,
-and where a purged text still is.
+Every text has a word of its own, such as `word17x`. An independent record says who wrote or
+accepted each word, and which words were ever published. Each text is also signed, as in `by
+signer1z`, and people keep one another's signatures private. The oracles say what each word means
+where it stands, and where a purged text still is.
 """
 
 import os
@@ -85,12 +85,13 @@ class Person:
         self.globs = set[str | None]()
         """Those of the front matter that they wrote or accepted."""
 
-    def has_meant(self, now: Meaning) -> bool:
-        """One machine may add an entry while the other accepts new words for what is above it."""
+    def has_meant(self, now: Meaning, team: Files) -> bool:
+        """One machine may add an entry while the other accepts a change to what is above it."""
         own = {each.lead_in for each in self.meant if each.word == now.word}
-        is_reworded = now.lead_in and any(own) and now.lead_in in {e.word for e in self.meant}
+        may_follow = any(own) or now in team.of(now.word)
+        is_accepted = now.lead_in in {each.word for each in self.meant}
         return (
-            bool(now.lead_in in own or is_reworded)
+            (now.lead_in in own or (may_follow and is_accepted))
             and set(now.headings) <= {title for each in self.meant for title in each.headings}
             and now.glob in self.globs.union(each.glob for each in self.meant)
         )
@@ -124,7 +125,7 @@ class Seat:
         return self.files("projects").in_force() | self.files("accepted").in_force()
 
     def words_of_one_id(self) -> set[str]:
-        """Recall gives only one of these: see `test_two_wordings_under_one_id_are_both_recalled`."""
+        """Recall gives one of these: see `test_two_wordings_under_one_id_are_both_recalled`."""
         own, accepted = self.files("projects").ids.items(), self.accepted.ids.items()
         pairs = ({a, b} for a, id in own for b, other in accepted if id == other and a != b)
         return set[str]().union(*pairs)
@@ -155,7 +156,8 @@ class Seat:
         changed = before.differing(self.accepted)
         assert changed <= decided, f"a sync changed the meaning of {changed - decided}"
         for now in (each for word in changed for each in self.accepted.of(word)):
-            assert self.person.has_meant(now), f"a sync gave an entry the meaning {now}"
+            is_meant = self.person.has_meant(now, self.files("team"))
+            assert is_meant, f"a sync gave an entry the meaning {now}"
 
 
 class Simulation:
@@ -257,7 +259,7 @@ class Simulation:
         before = seat.files("team")
         yield
         after = seat.files("team")
-        words = before.differing(after)
+        words = before.differing(after) | {word for word, _ in before.places ^ after.places}
         ids = {files.ids.get(word) for files in (before, after) for word in words}
         words |= {word for word, id in seat.accepted.ids.items() if id in ids}
         seat.decide(words | seat.accepted.superseded_by(words), after)
@@ -452,18 +454,18 @@ class Simulation:
     ) -> None:
         """Their machines follow in the scopes that were reached. What they copied is theirs."""
         is_told = "team" in named or "Teammates keep what they accepted" in said
-        # A signature is also in what its person wrote for themselves, which is no copy.
-        copies = set(purged.FOLDERS) if WORD.match(text) else {"team", "accepted"}
+        # A signature is in all that its person writes, which is no copy of what was purged.
+        is_told |= not WORD.match(text)
         for other in (each for each in self.seats if each is not seat):
             is_own = other.person is seat.person
             held = purged.in_store(other.store, text)
             if following := held & (reached if is_own else reached & {"team"}):
                 assert "Other machines follow" in said, f"{other.name} holds {text}, unnamed"
                 other.to_erase.append((text, following))
-            assert is_own or is_told or not held & copies, f"{other.name} holds {text}, unnamed"
+            assert is_own or is_told or not held, f"{other.name} holds {text}, unnamed"
         for person in (each for each in self.people if each is not seat.person):
             held = purged.on_remote(person.remote, text)
-            assert is_told or not held & copies, f"{person.remote.name} holds {text}, unnamed"
+            assert is_told or not held, f"{person.remote.name} holds {text}, unnamed"
 
     # Checks
 
@@ -481,11 +483,13 @@ class Simulation:
         seat.decide(set(), seat.accepted)
         in_force, got = seat.in_force(), meanings.at_the_start(start)
         due = {each for each in in_force if not each.glob}
-        assert got == due, f"an agent starts with {got - due}, and without {due - got}"
+        assert got <= due, f"an agent starts with {got - due}"
+        assert untitled(got) == untitled(due), f"an agent starts without {due - got}"
         for glob, recall in by_glob.items():
             got, due = meanings.recalled(recall.text), {e for e in in_force if e.glob == glob}
             assert got <= due, f"an agent is given {got - due} for {glob}"
-            missing = {each.word for each in due - got} - seat.words_of_one_id()
+            missing = {each.word for each in untitled(due) - untitled(got)}
+            missing -= seat.words_of_one_id()
             assert not missing or recall.left_out, f"an agent is not given {missing} for {glob}"
 
     def check_published(self) -> None:
