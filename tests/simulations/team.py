@@ -442,6 +442,8 @@ class Simulation:
         on_hosts = {purged.UNREACHABLE} if "may keep the old commits" in said else set()
         for remote in (self.remote, seat.person.remote):
             left = purged.on_remote(remote, text) - named - on_hosts
+            if remote == self.remote and "team" in named:
+                left.discard(purged.UNREACHABLE)  # A push by force leaves such objects too.
             assert not left, f"a purge left {text} on {remote.name} in {left}, unnamed"
             if on_hosts:
                 git(remote, "gc", "-q", "--prune=now")
