@@ -123,7 +123,7 @@ def find(
         return []
 
     def is_new(passage: Indexed) -> bool:
-        return not seen.issuperset(passage.ids)
+        return not seen.issuperset((passage.scope, id) for id in passage.ids)
 
     def search(searcher: Searcher, names: list[str]) -> Found:
         corpus = _search.corpus.Corpus(searcher, names, today, is_unasked=True)
@@ -158,10 +158,10 @@ def find(
     return result[0]
 
 
-def _visit(among: list[Scope], paths: list[str], today: str) -> str:
-    """Stands among the ids that a reader has seen, to say that these files bring nothing more."""
+def _visit(among: list[Scope], paths: list[str], today: str) -> given.EntryKey:
+    """Stands among the entries that a reader has seen, to say that these files bring no more."""
     facts = [today, *(str(scope.head()) for scope in among), *paths]
-    return f"visit-{crc32(ascii(facts).encode()):08x}"
+    return "visit", f"{crc32(ascii(facts).encode()):08x}"
 
 
 def _by_file(found: Found) -> Found:

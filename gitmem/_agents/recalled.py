@@ -37,8 +37,9 @@ def give(workspace: Workspace, found: Found, reader: Reader) -> Injection:
     held = given.changing(home, reader.session, reader.timeout) if reader.session else None
     with held or nullcontext(given.Given(home, None)) as record:
         for name, passage, how in found:
-            scope, seen = Scope(home, name), record.has(reader.agent)
-            ids = [part.id for part in passage.parts]
+            scope, ids = Scope(home, name), [part.id for part in passage.parts]
+            seen = {id for its_scope, id in record.has(reader.agent) if its_scope == name}
+            keys = [(name, id) for id in ids]
             trace.note("recall found %s line %d, for a %s", passage.file, passage.line, how)
             if seen.issuperset(ids):
                 continue
@@ -46,7 +47,7 @@ def give(workspace: Workspace, found: Found, reader: Reader) -> Injection:
             if news is Reason.CLIENT_HAS_IT and not audience.is_sure:
                 continue
             if isinstance(news, Reason) or seen.issuperset(part.id for part in news.parts):
-                record.see(reader.agent, ids)
+                record.see(reader.agent, keys)
                 continue
             passage = news
             if passage.paths and not passage.steps:
@@ -69,7 +70,7 @@ def give(workspace: Workspace, found: Found, reader: Reader) -> Injection:
             record.add(reader.agent, how, [(name, id) for id in shown])
             record.hold(reader.agent, _agents.delivery.versions(scope, passage, shown))
             # The rest of a file's rules come with the next call. Another passage comes once.
-            record.see(reader.agent, () if passage.paths else ids)
+            record.see(reader.agent, () if passage.paths else keys)
     text = _OPENING + "".join(texts) + _CLOSING if texts else ""
     return Injection(text=text, included=included, left_out=left_out)
 

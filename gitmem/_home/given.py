@@ -30,16 +30,21 @@ class Given:
     def __init__(self, home: Home, session: str | None) -> None:
         kept = state.GIVEN.read(home, session) if session else {}
         self.in_context: dict[str, Any] = kept.get("in_context", {})
-        """For each agent, the ids that it has seen since its context was last compacted."""
+        """For each agent, the entries that it has seen since its context was last compacted."""
         self.uses: dict[str, Any] = kept.get("uses", {})
         """Under "SCOPE ID": for each way in which it was given, the last time."""
         versions = kept.get("versions")
         self.versions: dict[str, Any] | None = versions if isinstance(versions, dict) else None
         """Under "SCOPE ID": the `Version` that the main agent has. None until it has its start."""
 
-    def has(self, agent: str) -> set[str]:
-        ids = self.in_context.get(agent)
-        return set(ids.split()) if isinstance(ids, str) else set()
+    def has(self, agent: str) -> set[EntryKey]:
+        """Two scopes may hold different words under one id."""
+        keys = self.in_context.get(agent)
+        parts = (key.rpartition("/") for key in (keys.split() if isinstance(keys, str) else ()))
+        return {(scope, id) for scope, _, id in parts}
+
+    def _keep(self, agent: str, entries: Iterable[EntryKey]) -> None:
+        self.in_context[agent] = " ".join(sorted(map("/".join, entries)))
 
     def clear_context(self, agent: str) -> None:
         self.in_context.pop(agent, None)
@@ -59,17 +64,23 @@ class Given:
 
     def withdraw(self, versions: Collection[Version]) -> None:
         """The main agent has been told that these no longer hold."""
-        self.in_context[""] = " ".join(sorted(self.has("") - {each.id for each in versions}))
+        self._keep("", self.has("") - {(each.scope, each.id) for each in versions})
         for each in versions:
             (self.versions or {}).pop(f"{each.scope} {each.id}", None)
 
-    def see(self, agent: str, ids: Iterable[str]) -> None:
-        self.in_context[agent] = " ".join(sorted(self.has(agent).union(ids)))
+    def see(self, agent: str, entries: Iterable[EntryKey]) -> None:
+        self._keep(agent, self.has(agent).union(entries))
+
+    def forget(self, ids: Collection[str]) -> None:
+        self.uses = {key: v for key, v in self.uses.items() if key.partition(" ")[2] not in ids}
+        self.withdraw([each for each in self.held() if each.id in ids])
+        for agent in self.in_context:
+            self._keep(agent, (each for each in self.has(agent) if each[1] not in ids))
 
     def add(self, agent: str | None, how: str, entries: Collection[EntryKey]) -> None:
         """`how` is `start`, `prompt`, `file`, `command`, `search` or `read`."""
         if agent is not None:
-            self.see(agent, (id for _, id in entries))
+            self.see(agent, entries)
         for key in map(" ".join, entries):
             self.uses[key] = {**_times(self.uses.get(key)), how: int(time.time())}
 
@@ -103,12 +114,7 @@ def forget(home: Home, ids: Collection[str]) -> None:
     if ids:
         for session in state.GIVEN.keys(home):
             with changing(home, session) as record:
-                record.uses = {
-                    k: v for k, v in record.uses.items() if k.partition(" ")[2] not in ids
-                }
-                record.withdraw([each for each in record.held() if each.id in ids])
-                for agent in record.in_context:
-                    record.in_context[agent] = " ".join(sorted(record.has(agent).difference(ids)))
+                record.forget(ids)
 
 
 def prune(home: Home, before: float) -> None:

@@ -124,12 +124,6 @@ class Seat:
     def in_force(self) -> set[Meaning]:
         return self.files("projects").in_force() | self.files("accepted").in_force()
 
-    def words_of_one_id(self) -> set[str]:
-        """Recall gives one of these: see `test_two_wordings_under_one_id_are_both_recalled`."""
-        own, accepted = self.files("projects").ids.items(), self.accepted.ids.items()
-        pairs = ({a, b} for a, id in own for b, other in accepted if id == other and a != b)
-        return set[str]().union(*pairs)
-
     def agree(self, shown: Sequence[Incoming]) -> bool:
         for entry in filter(None, (each.change.after for each in shown)):
             self.person.allowed |= words_in(entry.text, *entry.section)
@@ -491,7 +485,6 @@ class Simulation:
             got, due = meanings.recalled(recall.text), {e for e in in_force if e.glob == glob}
             assert got <= due, f"an agent is given {got - due} for {glob}"
             missing = {each.word for each in untitled(due) - untitled(got)}
-            missing -= seat.words_of_one_id()
             assert not missing or recall.left_out, f"an agent is not given {missing} for {glob}"
 
     def check_published(self) -> None:

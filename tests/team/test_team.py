@@ -221,7 +221,6 @@ def test_many_rules_of_one_s_own_do_not_shut_out_the_team_s(team, accepted):
     assert RULE in told(team[1])
 
 
-@pytest.mark.xfail(strict=True, reason="recall knows a given note by its id, whatever its scope")
 def test_two_wordings_under_one_id_are_both_recalled(team):
     own = team[0].memory()
     id = own.add(RULE, paths="db/**", pin=True).id
