@@ -7,6 +7,7 @@ python3 dev.py lint     check style, types, import direction and generated docs
 python3 dev.py clients  install five agent clients from npm, for the tests that drive them
 python3 dev.py models   download the models for search by meaning, for the tests that run them
 python3 dev.py ollama   install Ollama and a tiny model, for the test that runs the writers on them
+python3 dev.py wheels   check that each platform in docs/platforms.md has the wheels that it claims
 python3 dev.py docs     regenerate docs/commands.md
 python3 dev.py lock     regenerate requirements.lock; further arguments go to uv
 python3 dev.py bench    run the benchmarks, or those named; --record writes docs/results/
@@ -108,6 +109,10 @@ def ollama() -> None:
     run(tool("python"), "-m", "tests.local_model")
 
 
+def wheels() -> None:
+    run(tool("python"), "-m", "tests.wheels")
+
+
 def docs() -> None:
     COMMANDS_PAGE.write_bytes(command_reference())
 
@@ -131,12 +136,10 @@ def bench(*args: str) -> None:
 
 
 def main() -> None:
-    tasks = {
-        task.__name__: task
-        for task in (demo, test, lint, clients, models, ollama, docs, lock, bench)
-    }
+    without_arguments = (lint, clients, models, ollama, wheels, docs)
+    tasks = {task.__name__: task for task in (demo, test, lock, bench, *without_arguments)}
     name, *args = sys.argv[1:] or [""]
-    if name not in tasks or (args and name in ("lint", "clients", "models", "ollama", "docs")):
+    if name not in tasks or (args and tasks[name] in without_arguments):
         print(__doc__, file=sys.stderr)
         sys.exit(0 if name in ("-h", "--help") else 2)
     if sys.version_info < (3, 11):  # noqa: UP036 - this script runs before anything checks
