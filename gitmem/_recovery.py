@@ -13,7 +13,7 @@ from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from gitmem import _purge, _store, _sync
-from gitmem._home import disk, faults, kinds, scrub_version, settings, state, trace
+from gitmem._home import disk, faults, in_use, kinds, scrub_version, settings, state, trace
 from gitmem._home.home import NewSalt
 from gitmem._home.scope import Damaged, Scope, scopes
 from gitmem._home.state import DamagedState, SetAside
@@ -35,6 +35,16 @@ def call(
     workspace: Workspace, work: Callable[[], Result], *, dry_run: bool = False, quick: bool = False
 ) -> Result:
     """A `dry_run` does no upkeep. A `quick` caller, such as a hook, leaves a long scrub undone."""
+    try:
+        return _repairing(workspace, work, dry_run, quick)
+    finally:
+        # On Windows, a pack that an idle server had open would stop every purge.
+        in_use.let_go()
+
+
+def _repairing(
+    workspace: Workspace, work: Callable[[], Result], dry_run: bool, quick: bool
+) -> Result:
     repaired = workspace.repaired = set()
     if trace.is_on():
         with trace.tolerating("reading the store's patterns for the trace", GitmemError):

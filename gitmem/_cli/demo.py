@@ -16,6 +16,7 @@ from gitmem._cli.call import Call
 from gitmem._cli.main import run
 from gitmem._cli.params import Param
 from gitmem._cli.text import Line
+from gitmem._home import disk
 from gitmem._short import short_id
 from gitmem.errors import GitmemError
 
@@ -38,7 +39,7 @@ def demo(
         if keep:
             root = Path(tempfile.mkdtemp(prefix="gitmem-demo-"))
         else:
-            root = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gitmem-demo-")))
+            root = Path(cleanup.enter_context(disk.scratch("gitmem-demo-")))
         tour = _Tour(root, silent=call.json)
         _story(tour)
     ending = f"The tour's files are in {root}." if keep else "The temporary store is gone."
@@ -134,7 +135,7 @@ def _fixtures() -> Path:
 
 def _empty_repository(git_dir: Path, config: str) -> None:
     """What `git init` makes, so that the tour runs where git is not installed."""
-    for folder in ("objects", "refs"):
+    for folder in ("objects/pack", "refs/heads"):
         (git_dir / folder).mkdir(parents=True)
     (git_dir / "HEAD").write_bytes(b"ref: refs/heads/main\n")
     (git_dir / "config").write_bytes(config.encode())

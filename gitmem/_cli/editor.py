@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gitmem._cli import terminal
+from gitmem._home import programs
 from gitmem.errors import GitmemError
 
 _TOO_QUICK_FOR_A_PERSON = 2.0
@@ -54,7 +55,7 @@ def _editor() -> str:
             return command
     if terminal.interactive():
         for command in ("notepad",) if os.name == "nt" else ("editor", "nano", "vi"):
-            if shutil.which(command):
+            if programs.find(command):
                 return command
     raise GitmemError(
         "there is no editor to open", "set EDITOR, or use `gitmem edit ID --text TEXT`"
@@ -65,7 +66,8 @@ def _run(command: str, draft: Path) -> None:
     quoted = f'"{draft}"' if os.name == "nt" else shlex.quote(str(draft))
     # When stdout is a pipe it carries the command's answer alone, so the editor gets stderr.
     screen = None if sys.stdout.isatty() else 2
-    process = subprocess.Popen(f"{command} {quoted}", shell=True, stdout=screen)
+    environment = programs.shell_environment()
+    process = subprocess.Popen(f"{command} {quoted}", shell=True, stdout=screen, env=environment)
     while process.returncode is None:
         # Ctrl-C belongs to the editor while it is open.
         with suppress(KeyboardInterrupt):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from gitmem._cli.text import Line, safe_json, split_lines
+from gitmem._home import programs
 from gitmem._home.console import is_terminal
 from gitmem._text import Unreadable, to_text
 from gitmem.errors import InvalidInput
@@ -121,7 +122,8 @@ def read_text(argument: str) -> str:
         return repair(argument)
     if _is_terminal(sys.stdin):
         note(f"Type the text, then press {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'}.")
-    return decode(read_stdin())
+    # A shell on Windows may put a byte order mark before a text that has one already.
+    return decode(read_stdin()).lstrip("\ufeff")
 
 
 def read_stdin() -> bytes:
@@ -182,14 +184,13 @@ def _size(stream: TextIO) -> os.terminal_size | None:
 
 def _page(text: str) -> bool:
     """Show text in the user's pager. False if there is none that runs."""
-    import shutil  # noqa: PLC0415
     import subprocess  # noqa: PLC0415
 
-    default = "less" if shutil.which("less") else ""
+    default = "less" if programs.find("less") else ""
     pager = os.environ.get("GITMEM_PAGER", os.environ.get("PAGER", default))
     if not pager.strip() or not _understands_escapes(sys.stdout):
         return False
-    environment = {**os.environ, "LESS": f"{os.environ.get('LESS', '-FX')} -R"}
+    environment = programs.shell_environment() | {"LESS": f"{os.environ.get('LESS', '-FX')} -R"}
     process = subprocess.Popen(pager, shell=True, stdin=subprocess.PIPE, env=environment)
     assert process.stdin
     with suppress(OSError, KeyboardInterrupt), process.stdin:

@@ -5,9 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shlex
-import shutil
 import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -20,7 +18,7 @@ from typing import Any, NamedTuple
 from gitmem import _clients, _recovery
 from gitmem._agents import install
 from gitmem._clients.client import Client
-from gitmem._home import database, disk, faults, state, trace
+from gitmem._home import database, disk, faults, programs, state, trace
 from gitmem._home.home import Home
 from gitmem._home.scope import scopes
 from gitmem._store.repair import permissions as modes
@@ -96,7 +94,7 @@ def folder(workspace: Workspace) -> Iterator[Finding]:
         if os.path.isdir(place):
             probe = os.path.join(place, f"doctor.{os.getpid()}.tmp")
             disk.write(probe, bytes(1 << 16))
-            os.unlink(probe)
+            disk.unlink(probe)
     yield Finding("ok", f"{home.path} can be written to")
 
 
@@ -263,22 +261,26 @@ def _broken(workspace: Workspace, client: Client) -> str | None:
     except (ValueError, KeyError, TypeError, AttributeError):
         return "its entries for gitmem are malformed"
     hook_home = dict(pairwise(hook)).get("--home")
-    if other := next((h for h in (hook_home, server_home) if h and h != workspace.home.path), None):
-        return f"it uses another store, {other}"
+    for home in filter(None, (hook_home, server_home)):
+        if not disk.is_same_place(str(home), workspace.home.path):
+            return f"it uses another store, {home}"
     for words, given, expected in (
         (hook, {"cwd": "."}, b"gitmem-reminder"),
         (server, _INITIALIZE, b'"serverInfo"'),
     ):
-        if not shutil.which(str(words[0])):
+        program = programs.find(str(words[0]))
+        if not program:
             return f"there is no program {words[0]}"
-        if expected not in _answer(list(map(str, words)), given, keep_open=words is server):
+        if expected not in _answer(
+            [program, *map(str, words[1:])], given, keep_open=words is server
+        ):
             return f"`{shlex.join(map(str, words))}` does not answer"
     return None
 
 
 def _answer(words: list[str], given: dict[str, Any], keep_open: bool) -> bytes:
     """The first line that a program prints. It is given an empty store, and changes nothing."""
-    with tempfile.TemporaryDirectory(prefix="gitmem-") as folder, suppress(OSError):
+    with disk.scratch() as folder, suppress(OSError):
         if "--home" in words:
             words[words.index("--home") + 1] = folder
         with subprocess.Popen(

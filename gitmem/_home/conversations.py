@@ -76,7 +76,7 @@ def set_current(home: Home, process: int, session: str | None) -> None:
     if session:
         disk.write(state.CURRENT.path(home, str(process)), session.encode(), durable=False)
     else:
-        os.unlink(state.CURRENT.path(home, str(process)))
+        disk.unlink(state.CURRENT.path(home, str(process)))
 
 
 def transcript(record: Conversation) -> str | None:

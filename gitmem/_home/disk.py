@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from gitmem._home import in_use
 from gitmem.errors import GitmemError, StoreError
 
 if sys.platform == "win32":
@@ -21,7 +22,12 @@ else:
     import fcntl
 
 _BINARY = getattr(os, "O_BINARY", 0)
-_WINDOWS_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+_IN_USE = (5, 32, 33)
+"""The numbers of Windows' errors for a file that is open elsewhere. 5 is also a plain denial."""
+_NOT_ON_WINDOWS = (
+    r'(?i)[<>:"|?*]|[. ](?:/|$)'
+    r"|(?:^|/)(?:con|conin\$|conout\$|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:[./]|$)"
+)
 _FULL = ("No space left", "File too large", "quota exceeded")
 _FORBIDDEN = ("Permission denied", "Read-only file system")
 
@@ -50,6 +56,11 @@ def _tighten(folder: str, since: float) -> None:
                         os.chmod(item.path, mode & 0o700)
             if item.is_dir(follow_symlinks=False):
                 _tighten(item.path, since)
+
+
+def is_possible_name(path: str) -> bool:
+    """Of a relative path. Windows forbids some signs, and keeps some names for its devices."""
+    return sys.platform != "win32" or not re.search(_NOT_ON_WINDOWS, path)
 
 
 def make_dirs(path: str) -> None:
@@ -90,20 +101,27 @@ def _swap_in(
         replace(temporary, path)
     except BaseException:
         with suppress(OSError):
-            os.unlink(temporary)
+            unlink(temporary)
         raise
     if durable:
         flush_folder(os.path.dirname(path))
 
 
 def replace(source: str | os.PathLike[str], target: str | os.PathLike[str]) -> None:
-    """Windows refuses while a reader, an indexer or a virus scanner has either file open."""
-    if sys.platform == "win32":
-        for pause in _WINDOWS_PAUSES:
-            with suppress(PermissionError):
-                return os.replace(source, target)
-            time.sleep(pause)
-    return os.replace(source, target)
+    in_use.clearing(os.fspath(target), lambda: os.replace(source, target))
+
+
+def move(source: str, target: str) -> None:
+    """Move a folder in one step, unless the target is on another disk."""
+    import shutil  # noqa: PLC0415
+
+    try:
+        replace(source, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        shutil.copytree(source, target, symlinks=True)
+        remove(source)
 
 
 def flush_folder(path: str) -> None:
@@ -118,10 +136,20 @@ def flush_folder(path: str) -> None:
 
 def read(path: str) -> bytes | None:
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.readall()
+        # Windows refuses for the moment in which another process replaces the file.
+        return in_use.patiently(lambda: _read(path))
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except PermissionError:
+        if os.path.isdir(path):
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path) from None
+        raise
 
 
 def read_json(path: str) -> dict[str, Any]:
@@ -141,27 +169,57 @@ def json_bytes(value: dict[str, Any]) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode()
 
 
+def unlink(path: str) -> None:
+    """Delete a file that is there."""
+    in_use.clearing(path, lambda: os.unlink(path))
+
+
 def remove(path: str) -> None:
-    """Delete a file or a folder, if it is there. Windows will not unlink git's read-only files."""
+    """Delete a file or a folder, if it is there."""
     import shutil  # noqa: PLC0415
 
-    if sys.platform == "win32":
-        for folder, _, names in os.walk(path):
-            for name in names:
-                os.chmod(os.path.join(folder, name), 0o600)
+    delete = shutil.rmtree if os.path.isdir(path) and not os.path.islink(path) else os.unlink
     with suppress(FileNotFoundError):
-        shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.unlink(path)
+        in_use.clearing(path, lambda: delete(path))
+
+
+@contextmanager
+def scratch(prefix: str = "gitmem-") -> Iterator[str]:
+    """A temporary folder. If a program will not let go of it, it is left to the system."""
+    import tempfile  # noqa: PLC0415
+
+    folder = tempfile.mkdtemp(prefix=prefix)
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            remove(folder)
+
+
+def is_same_place(first: str, second: str) -> bool:
+    """Whatever links lead there and, on Windows, whichever slashes and letter case are used."""
+    return os.path.normcase(os.path.realpath(first)) == os.path.normcase(os.path.realpath(second))
 
 
 def _try_lock(descriptor: int) -> bool:
-    try:
-        if sys.platform == "win32":
+    if sys.platform == "win32":
+        # Windows says EACCES of a lock that is held, and Wine leaves any number there.
+        with suppress(OSError):
             msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
+            return True
+    else:
+        with suppress(BlockingIOError, PermissionError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
+            return True
+    return False
+
+
+def _unlock(descriptor: int) -> None:
+    if sys.platform == "win32":
+        # Closing the file releases the lock too, but only when the system gets round to it.
+        with suppress(OSError):
+            msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+    os.close(descriptor)
 
 
 class Busy(StoreError):
@@ -185,7 +243,7 @@ def lock(path: str, what: str, timeout: float = 120.0) -> Iterator[None]:
             pause = min(pause * 1.5, 0.03)
         yield
     finally:
-        os.close(descriptor)
+        _unlock(descriptor)
 
 
 def is_about_the_disk(text: str) -> bool:
@@ -203,6 +261,11 @@ def explain(error: OSError) -> StoreError:
     text = error.strerror or str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or _says(text, _FULL):
         return StoreError(f"the disk is full{where}", "free some space and try again")
+    if getattr(error, "winerror", None) in _IN_USE:
+        return StoreError(
+            f"another program has a file open, or it is protected: {text}{where}",
+            "close the program, or check the folder's permissions, and try again",
+        )
     if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM) or _says(text, _FORBIDDEN):
         return StoreError(
             f"gitmem may not write or read there: {text}{where}",

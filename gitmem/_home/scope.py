@@ -18,7 +18,9 @@ _SLUG = re.compile(r"[\w-][\w.-]{0,219}", re.ASCII)
 
 def is_id(text: str) -> bool:
     """An id is a folder on every platform, and part of a git branch's name."""
-    return bool(_ID.fullmatch(text)) and ".." not in text and not text.endswith((".", ".lock"))
+    if ".." in text or text.endswith((".", ".lock")):
+        return False
+    return bool(_ID.fullmatch(text)) and disk.is_possible_name(text)
 
 
 def _is_slug(text: str) -> bool:
@@ -49,7 +51,7 @@ class Scope:
         if kind.has_id and not kind.is_cache and not is_id(self.id):
             raise InvalidInput(
                 f'"{self.id}" is not a valid {kind.name} id',
-                "use up to 128 letters, digits, dots, dashes and underscores",
+                "use up to 128 letters, digits, dots, dashes and underscores, and no device's name",
             )
         self.kind: ScopeKind = kind
         self.folder = f"{kind.folder}/{self.id}" if kind.has_id else kind.folder

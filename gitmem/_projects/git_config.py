@@ -2,6 +2,8 @@
 
 import os
 
+from gitmem._home import programs
+
 _ESCAPES = {"n": "\n", "t": "\t", "b": "\b"}
 _INCLUDE_DEPTH = 5
 _OTHER_REPOSITORY = ("GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_CONFIG")
@@ -44,9 +46,9 @@ def read_by_git(git_dir: str) -> list[tuple[str, str]]:
     """All that applies in a repository, conditional includes too; nothing if git cannot tell."""
     import subprocess  # noqa: PLC0415
 
-    command = ["git", f"--git-dir={git_dir}", "config", "--list", "-z"]
     environment = {key: value for key, value in os.environ.items() if key not in _OTHER_REPOSITORY}
     try:
+        command = [programs.require("git"), f"--git-dir={git_dir}", "config", "--list", "-z"]
         listed = subprocess.run(command, env=environment, capture_output=True, timeout=5).stdout
     except (OSError, subprocess.TimeoutExpired):
         return []

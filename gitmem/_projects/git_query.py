@@ -7,6 +7,8 @@ decides whether the checkout may be trusted. Nothing here writes to it or fetche
 import os
 import subprocess
 
+from gitmem._home import programs
+
 _TIMEOUT_SECONDS = 10
 _USERS_SETTINGS = ("GIT_CONFIG_", "GIT_EXEC_PATH")
 
@@ -15,7 +17,7 @@ def start(folder: str, *arguments: str) -> subprocess.Popen[bytes]:
     # A git hook's variables would point it at another repository.
     kept = {k: v for k, v in os.environ.items() if k[:4] != "GIT_" or k.startswith(_USERS_SETTINGS)}
     return subprocess.Popen(
-        ["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments],
+        [programs.require("git"), "-C", folder, "-c", "core.fsmonitor=false", *arguments],
         env=kept | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0"},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

@@ -80,7 +80,7 @@ def _erase_copies(top: str, eraser: Eraser, dry_run: bool, only: Sequence[str]) 
                 if not data.startswith(b"SQLite format"):
                     disk.write(os.path.join(top, place), clean)
                 if data.startswith(b"SQLite format") or os.path.join(top, place) != file:
-                    os.unlink(file)
+                    disk.unlink(file)
             yield os.path.join(top, place)
 
 

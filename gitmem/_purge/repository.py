@@ -107,7 +107,7 @@ def prune(work: Transaction) -> None:
     for folder in _TRACE_FOLDERS:
         disk.remove(os.path.join(git_dir, folder))
     for file in (file for each in _TRACES for file in glob(os.path.join(escape(git_dir), each))):
-        os.unlink(file)
+        disk.unlink(file)
     refs, kept = tips(repository), []
     for reference in list(repository.git.references.iterator()):
         if reference.name in refs:

@@ -62,7 +62,7 @@ def read(tree: Worktree, head: Snapshot, files: Files | None = None) -> Found:
         file = tree.scope.file(path)
         if os.path.islink(file) or os.path.isdir(file):
             skipped[path] = "a link or a folder has taken its place"
-        elif not paths.is_writable_here(path) or paths.is_editor_file(path.rpartition("/")[2]):
+        elif not disk.is_possible_name(path) or paths.is_editor_file(path.rpartition("/")[2]):
             skipped[path] = "its name cannot be used on this system"
         elif path in tree.given and not _reappears(file):
             edits[path] = None

@@ -1,8 +1,9 @@
 """Running the user's `git`, unattended, on one of gitmem's own repositories."""
 
 import os
-import shutil
 import subprocess
+
+from gitmem._home import programs
 
 # A git hook passes these to its children, and they would point git at the user's code.
 _LOCAL = {
@@ -13,7 +14,7 @@ _LOCAL = {
 
 
 def find() -> str | None:
-    return shutil.which("git")
+    return programs.find("git")
 
 
 def environment() -> dict[str, str]:

@@ -129,6 +129,7 @@ class Mirror:
         """Call after `take_in`. A file that was saved outside meanwhile waits for the next one."""
         wanted = {path: blob for path, blob in head.files.items() if _is_mirrored(path)}
         wanted = {path: blob for path, blob in wanted.items() if self._place(path)[0]}
+        wanted = {path: blob for path, blob in wanted.items() if disk.is_possible_name(path)}
         signatures: dict[str, Any] | None = self._signatures()
         agreed = dict(self._seen)
         for path in (wanted.keys() | agreed.keys()) - self._unreadable.keys():
@@ -137,7 +138,7 @@ class Mirror:
             if (None if data is None else worktree.blob_id(data)) != agreed.get(path):
                 signatures = None
             elif path not in wanted:
-                os.unlink(file)
+                disk.unlink(file)
                 del agreed[path]
             elif wanted[path] != agreed.get(path) and not self._is_linked(path):
                 disk.write(file, head.data(wanted[path]))

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pygit2
 
 from gitmem import _store
-from gitmem._home import disk, trace
+from gitmem._home import disk, in_use, trace
 from gitmem._home.scope import Damaged
 from gitmem._store.repository import Repository, loose_objects
 
@@ -22,16 +22,14 @@ def pack_if_due(repository: Repository) -> None:
         size = sum(os.path.getsize(path) for path in sample.values())
         if len(sample) * 8 > _MOST_LOOSE or (len(sample) > 4 and size * 8 > _MOST_LOOSE_BYTES):
             # Geometric packing keeps the packs few, and rewrites a large one only rarely.
-            repack = "repack", "-dqn", "--geometric=2"
-            if not _store.git_program.run_local(repository.git_dir, *repack):
+            flags = "-dqn", "--geometric=2"
+            if not _repack_by_git(repository, *flags):
                 _pack(repository, list(loose_objects(repository.git_dir)), [])
 
 
 def pack_all(repository: Repository) -> None:
     """Put everything in one pack, and drop nothing. Call with the scope's lock held."""
-    if not _store.git_program.run_local(
-        repository.git_dir, "repack", "-adqnf", "--keep-unreachable"
-    ):
+    if not _repack_by_git(repository, "-adqnf", "--keep-unreachable"):
         _pack(repository, [str(id) for id in repository.git.odb], _packs(repository.git_dir))
 
 
@@ -48,14 +46,11 @@ def _pack(repository: Repository, ids: list[str], replaces: list[str]) -> None:
     if not ids:
         return
     repository.check_loose()
-    builder = pygit2.PackBuilder(repository.git)
-    for id in ids:
-        builder.add(pygit2.Oid(hex=id))
     # Written aside first: a pack of the same objects has the same name as the one it replaces.
     draft = os.path.join(repository.git_dir, "gitmem", "pack")
     disk.remove(draft)
     disk.make_dirs(draft)
-    builder.write(draft)
+    _write_pack(repository, ids, draft)
     names = sorted(os.listdir(draft), reverse=True)
     for name in names:
         disk.replace(
@@ -64,10 +59,23 @@ def _pack(repository: Repository, ids: list[str], replaces: list[str]) -> None:
     files = loose_objects(repository.git_dir)
     stale = [path for path in replaces if os.path.basename(path) not in names]
     for path in sorted(stale) + [files[id] for id in ids if id in files]:
-        os.chmod(path, 0o600)
-        os.unlink(path)
+        disk.unlink(path)
         with suppress(OSError):
             os.rmdir(os.path.dirname(path))
+
+
+def _write_pack(repository: Repository, ids: list[str], folder: str) -> None:
+    """The builder keeps the old packs open, so it must be gone before they are deleted."""
+    builder = pygit2.PackBuilder(repository.git)
+    for id in ids:
+        builder.add(pygit2.Oid(hex=id))
+    builder.write(folder)
+
+
+def _repack_by_git(repository: Repository, *flags: str) -> bool:
+    # On Windows, git would leave behind any pack that this process has open.
+    in_use.let_go()
+    return _store.git_program.run_local(repository.git_dir, "repack", *flags)
 
 
 def _packs(git_dir: str) -> list[str]:

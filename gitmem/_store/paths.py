@@ -1,13 +1,13 @@
 """Which file names a scope may hold, and the files that have a role of their own."""
 
 import re
-import sys
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
 from gitmem._entries.metadata import short_name
+from gitmem._home import disk
 from gitmem.errors import InvalidInput
 
 # These are compiled on first use, which a search of an unchanged scope never reaches.
@@ -20,7 +20,6 @@ _EDITOR_FILE = (
     r"(?i)^(?:\.#|\._|~\$|\.~|#.*#$|\.goutputstream|\.ds_store$|thumbs\.db$|desktop\.ini$|4913$)"
     r"|(?:~|\.sw[a-p]|\.bak|\.orig|\.tmp|\.save|\.kate-swp|___jb_\w+___)$"
 )
-_NOT_ON_WINDOWS = r'(?i)[<>:"|?*]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)'
 
 CLAUDE_FOLDER = "claude-code"
 """Where a project keeps Claude Code's own memory, once that is adopted."""
@@ -54,10 +53,6 @@ def is_safe(path: str) -> bool:
     return len(path) < 60 or all(len(part.encode()) <= 255 for part in path.split("/"))
 
 
-def is_writable_here(path: str) -> bool:
-    return sys.platform != "win32" or not re.search(_NOT_ON_WINDOWS, path)
-
-
 def folded(path: str) -> str:
     """Two paths that fold alike are one file on macOS or Windows."""
     return unicodedata.normalize("NFC", path).casefold()
@@ -89,7 +84,7 @@ def topic_file(topic: str, existing: Iterable[str]) -> str:
 def file_name(file: str, existing: Iterable[str]) -> str:
     """A memory file's name within its scope, spelled as it is there already."""
     path = file.replace("\\", "/").removeprefix("./")
-    unusable = is_editor_file(path.rpartition("/")[2]) or not is_writable_here(path)
+    unusable = is_editor_file(path.rpartition("/")[2]) or not disk.is_possible_name(path)
     if not is_safe(path) or not is_markdown(path) or unusable:
         raise InvalidInput(
             f'"{file[:200]}" cannot be a memory file',

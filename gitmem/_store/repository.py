@@ -14,7 +14,7 @@ from pygit2.enums import ConfigLevel, FileMode, Option, RepositoryOpenFlag
 from gitmem._home import disk
 from gitmem._home.scope import BRANCH, Damaged, Scope
 from gitmem._projects import shared
-from gitmem._store import paths
+from gitmem._store import open_packs, paths
 from gitmem._store.snapshot import Snapshot
 
 Result = TypeVar("Result")
@@ -61,6 +61,10 @@ def create(git_dir: str, *, bare: bool = False) -> None:
 
 
 def open_git(git_dir: str) -> pygit2.Repository:
+    return open_packs.note(_opened(git_dir))
+
+
+def _opened(git_dir: str) -> pygit2.Repository:
     try:
         return pygit2.Repository(git_dir, RepositoryOpenFlag.NO_SEARCH)
     except (pygit2.GitError, OSError):
@@ -226,7 +230,7 @@ class Repository:
         try:
             index = self.git.index
         except (pygit2.GitError, OSError):
-            os.unlink(os.path.join(self.git_dir, "index"))
+            disk.unlink(os.path.join(self.git_dir, "index"))
             index = self.git.index
         last = self._written
         index.read_tree(last[1] if last and last[0] == files else self.write_tree(files, {}))
@@ -239,7 +243,7 @@ class Repository:
         with suppress(FileNotFoundError):
             while time.time() - os.stat(path).st_mtime < 2 and time.monotonic() < deadline:
                 time.sleep(0.05)
-            os.unlink(path)
+            disk.unlink(path)
         write()
 
     def interruption(self) -> str | None:

@@ -75,7 +75,7 @@ def conclude(tree: Worktree) -> None:
         with suppress(OSError):
             # A new file is linked into place first, and only then leaves the staging folder.
             if os.path.samefile(staged := _staged(tree, f"{name}.new"), tree.scope.file(path)):
-                os.unlink(staged)
+                disk.unlink(staged)
         new, old = (disk.read(_staged(tree, f"{name}.{side}")) for side in ("new", "old"))
         if (old is None) if blob is None else (new is not None and blob_id(new) == blob):
             continue
@@ -96,7 +96,7 @@ def clear_stage(tree: Worktree) -> None:
     keep = {name for _, _, name in tree.late}
     with suppress(FileNotFoundError):
         for name in set(os.listdir(_staged(tree, ""))) - keep:
-            os.unlink(_staged(tree, name))
+            disk.unlink(_staged(tree, name))
 
 
 def _note(tree: Worktree, path: str, blob: str | None) -> None:
@@ -126,7 +126,7 @@ def _create(tree: Worktree, path: str, new: str) -> None:
         if not os.path.lexists(target):
             disk.replace(new, target)
     else:
-        os.unlink(new)
+        disk.unlink(new)
 
 
 def _replace(new: str, target: str, old: str) -> None:

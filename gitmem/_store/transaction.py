@@ -344,9 +344,12 @@ class Transaction:
         """
         tree, new = self.worktree, self.repository.snapshot(commit)
         if tree.pending:
-            raise StoreError("the last change could not be put in the files", "free some space")
+            raise StoreError(
+                "the last change could not be put in the files",
+                "free some space, or close the program that has one of them open",
+            )
         for path in new.files:
-            if not paths.is_writable_here(path) or paths.is_editor_file(path.rpartition("/")[2]):
+            if not disk.is_possible_name(path) or paths.is_editor_file(path.rpartition("/")[2]):
                 tree.skipped[path] = "its name cannot be used on this system"
         swap.prepare(tree, commit, new.files, self._seen, lambda id: blobs.get(id) or new.data(id))
         self.repository.move_branch(commit)

@@ -32,7 +32,7 @@ def return_to_main(scope: Scope) -> str:
     }
     wanted = _wanted(repository, on_disk)
     for path in on_disk.keys() - wanted.files.keys():
-        os.unlink(scope.file(path))
+        disk.unlink(scope.file(path))
     for path, blob in wanted.files.items():
         if on_disk.get(path) != wanted.data(blob) and not leads_out(tree.scope.path, path):
             disk.write(scope.file(path), wanted.data(blob))

@@ -86,8 +86,8 @@ def rebuild(scope: Scope, copies: Sequence[str], shared: str | None) -> Rebuilt:
         else None
     )
     if kept_at:
-        shutil.move(scope.git_dir, kept_at)
-    shutil.move(new, scope.git_dir)
+        disk.move(scope.git_dir, kept_at)
+    disk.move(new, scope.git_dir)
     disk.remove(work)
     return Rebuilt(rebuilder.kept, complete and head == tip, kept_at)
 

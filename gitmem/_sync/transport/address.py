@@ -23,7 +23,9 @@ class Address:
         self.path: str | None = url if _is_path(url) else None
         """The folder, for a remote on this machine."""
         if url.startswith("file://"):
-            self.path = unquote(url.removeprefix("file://").removeprefix("localhost"))
+            path = unquote(url.removeprefix("file://").removeprefix("localhost"))
+            # A URL has a slash before a drive.
+            self.path = path[1:] if re.match(r"/[A-Za-z]:/", path) else path
         elif parts := _URL.fullmatch(url):
             self._hide(parts["scheme"], parts["user"] or "", parts["rest"])
         elif not self.path and (parts := _SCP_WITH_PASSWORD.fullmatch(url)):

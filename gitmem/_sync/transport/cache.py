@@ -123,5 +123,5 @@ class RemoteCache:
         for branch, commit in commits.items():
             # With the remote's lock held, any other lock was left by a dead process.
             with suppress(FileNotFoundError):
-                os.unlink(os.path.join(self.git_dir, f"{prefix}{branch}.lock"))
+                disk.unlink(os.path.join(self.git_dir, f"{prefix}{branch}.lock"))
             references.create(prefix + branch, commit, True)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
+from gitmem._home import processes, programs
 from gitmem._home.console import is_terminal
 from gitmem._projects.ssh import Ssh
 from gitmem._store import git_program
@@ -76,7 +77,7 @@ class GitTransport:
     def _run(self, verb: str, flags: list[str], refspecs: Sequence[str]) -> tuple[int, str, str]:
         attended = is_terminal(0) and is_terminal(2)
         environment = git_program.environment() | ({} if attended else _NO_PROMPTS)
-        command = [git_program.find() or "git", f"--git-dir={self._git_dir}"]
+        command = [programs.require("git"), f"--git-dir={self._git_dir}"]
         settings = [*_SETTINGS] if attended else [*_SETTINGS, "credential.interactive=false"]
         if self._ssh:
             settings += map("=".join, self._ssh.settings.items())
@@ -137,5 +138,6 @@ def _end(process: subprocess.Popen[bytes], *, group: bool) -> None:
         if group and sys.platform != "win32":
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGTERM)
+        processes.end_descendants(process.pid)
         process.terminate()
         process.wait()
