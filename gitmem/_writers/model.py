@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +13,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
+from gitmem._home.programs import find as find_program
 from gitmem._privacy.pseudonyms import Pseudonymiser
 from gitmem._transcripts.excerpt import size
 from gitmem._workspace import Workspace
@@ -63,7 +63,7 @@ def backends_for(settings: Mapping[str, Any], client: object = None) -> list[str
     programs = ["codex", "claude"] if client == "codex" else ["claude", "codex"]
     in_cloud = any(is_set(name, "").lower() in ("1", "true") for name in _CLOUDS)
     found = ["anthropic"] if any(map(is_set, _ANTHROPIC_KEYS)) and not in_cloud else []
-    found += [f"{name}-cli" for name in programs if shutil.which(name)]
+    found += [f"{name}-cli" for name in programs if find_program(name)]
     if (is_set("OPENAI_API_KEY") or is_set("OPENAI_BASE_URL")) and find_spec("openai"):
         found.append("openai")
     return found

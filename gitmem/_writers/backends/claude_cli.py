@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterable
 from typing import Any
 
@@ -71,7 +70,7 @@ class ClaudeCli(Program):
             "CLAUDE_CODE_MAX_RETRIES": str(self._retries),
             "CLAUDE_CODE_EFFORT_LEVEL": question.effort,
         }
-        with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
+        with disk.scratch() as folder:
             # On Windows, `claude.cmd` would cut an argument at its first newline.
             prompt = os.path.join(folder, "prompt.txt")
             disk.write_new(prompt, question.prompt.encode(), durable=False)

@@ -2,13 +2,13 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from gitmem._clients import codex
 from gitmem._clients.client import table, text
+from gitmem._home import disk
 from gitmem._writers.backends import Answer, Question, credentials
 from gitmem._writers.backends.program import Program
 
@@ -50,7 +50,7 @@ class CodexCli(Program):
         return cause, f"check {name}" if name else cure
 
     def ask(self, question: Question) -> Answer:
-        with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
+        with disk.scratch() as folder:
             prompt, schema = (os.path.join(folder, name) for name in ("prompt.md", "schema.json"))
             for path, content in ((prompt, question.prompt), (schema, json.dumps(question.schema))):
                 with open(path, "w", encoding="utf-8") as file:

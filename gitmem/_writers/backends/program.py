@@ -2,12 +2,12 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
+from gitmem._home import processes, programs
 from gitmem._writers.backends import (
     AGAIN,
     SLOWER,
@@ -37,7 +37,7 @@ class Program(Backend):
     sign_in = ""
 
     def __init__(self, timeout: int) -> None:
-        program = shutil.which(self.command)
+        program = programs.find(self.command)
         if not program:
             raise Unavailable(
                 f"there is no `{self.command}` command on the PATH",
@@ -100,5 +100,6 @@ class Program(Backend):
             # npm's launcher is only the parent of the real program.
             with suppress(OSError, AttributeError):
                 os.killpg(process.pid, signal.SIGKILL)
+            processes.end_descendants(process.pid)
             process.kill()
             process.wait()
