@@ -4,6 +4,7 @@ Whatever happens, it ends soon and with the code 0. Any other code, or a hang, w
 person's own work. What went wrong is kept for `gitmem doctor`.
 """
 
+import codecs
 import json
 import os
 import sys
@@ -123,7 +124,8 @@ def _input() -> dict[str, Any]:
     if not data.strip():
         raise GitmemError("a hook's input was empty", _UPDATE)
     try:
-        given = json.loads(data)
+        # On Windows, Cursor can send two byte order marks, and `json` skips only one.
+        given = json.loads(data.removeprefix(codecs.BOM_UTF8))
     except (ValueError, RecursionError):
         given = None
     if not isinstance(given, dict):

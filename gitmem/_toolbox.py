@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from gitmem import _clients
 from gitmem._agents.files import Folder
-from gitmem._home import conversations
+from gitmem._home import conversations, processes
 from gitmem._memory import Memory, workspace_of
 from gitmem._projects import sessions
 from gitmem._projects.agent_scopes import agent_scopes
@@ -42,7 +42,7 @@ class Toolbox:
         self._workspace = workspace_of(self.project)
         if not self._workspace.settings["enabled"]:
             raise Disabled("memory is switched off", "do not call the memory tools again")
-        by_process = conversations.current(self._workspace.home, os.getppid())
+        by_process = conversations.current(self._workspace.home, processes.starter())
         self.session = session or _clients.named(agent).server_session(metadata, by_process)
         self._workspace.conversation = self.session
 

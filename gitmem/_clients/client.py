@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem import _clients, _text
+from gitmem._home import processes
 from gitmem.errors import GitmemError
 
 if TYPE_CHECKING:
@@ -239,7 +240,7 @@ class ParentClient(Client):
     is_parent = True
 
     def process(self) -> int | None:
-        return os.getppid()
+        return processes.starter()
 
     def server_folder(self) -> str | None:
         return None
