@@ -7,6 +7,7 @@ python3 dev.py lint     check style, types, import direction and generated docs
 python3 dev.py clients  install five agent clients from npm, for the tests that drive them
 python3 dev.py models   download the models for search by meaning, for the tests that run them
 python3 dev.py ollama   install Ollama and a tiny model, for the test that runs the writers on them
+python3 dev.py wine     run a story, or the scenes named, under Windows Python; installs Wine
 python3 dev.py wheels   check that each platform in docs/platforms.md has the wheels that it claims
 python3 dev.py docs     regenerate docs/commands.md
 python3 dev.py lock     regenerate requirements.lock; further arguments go to uv
@@ -109,6 +110,10 @@ def ollama() -> None:
     run(tool("python"), "-m", "tests.local_model")
 
 
+def wine(*args: str) -> None:
+    run(tool("python"), "-m", "tests.windows.wine", *args)
+
+
 def wheels() -> None:
     run(tool("python"), "-m", "tests.wheels")
 
@@ -137,7 +142,7 @@ def bench(*args: str) -> None:
 
 def main() -> None:
     without_arguments = (lint, clients, models, ollama, wheels, docs)
-    tasks = {task.__name__: task for task in (demo, test, lock, bench, *without_arguments)}
+    tasks = {task.__name__: task for task in (demo, test, wine, lock, bench, *without_arguments)}
     name, *args = sys.argv[1:] or [""]
     if name not in tasks or (args and tasks[name] in without_arguments):
         print(__doc__, file=sys.stderr)
