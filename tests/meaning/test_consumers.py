@@ -43,7 +43,7 @@ def told_to_a_subagent(machine):
         event = Event(None, "SubagentStart", _clients.named("claude-code"))
         event.handle({"session_id": "s1", "agent_id": "a1", "cwd": str(machine.project)})
     settle(machine)
-    return event.told
+    return event.teller.told
 
 
 def test_what_agents_get(machine, memory, example):

@@ -212,7 +212,7 @@ def test_a_container_pulls_only_its_project_in_time_for_its_first_session(machin
     story.checkout(fresh)
     fresh.run("remote", "add", remote, "--all")
     with mock.patch("gitmem._agents.events._PULL_WAIT", 60):
-        assert RULE in start(fresh).told
+        assert RULE in start(fresh).teller.told
 
 
 def test_many_rules_of_one_s_own_do_not_shut_out_the_team_s(team, accepted):
