@@ -84,15 +84,21 @@ def of_text(workspace: Workspace, text: str) -> Target:
 
 
 def _has_written(workspace: Workspace, team: Scope, purge: Purge) -> bool:
-    """Whether this person brought the text to a team. Its own history has only claims of that."""
+    """Whether this person was the first to bring the text to a team.
+
+    An edit or a rollback may only hand on a teammate's words. The team's history says which change
+    came first, and only the accepted one can be trusted to say whose that was.
+    """
 
     def holds(node: Node | None) -> bool:
         return bool(node and any(fingerprints.find(purge.fingerprints, node.block.text)))
 
+    with workspace.reading(team) as history:
+        changes = reversed(list(history.changes()))
+        first = next((c for c in changes if any(holds(delta.after) for delta in c.deltas())), None)
     with workspace.reading(team.accepted) as history:
         own = (commit for commit in history.walk() if "Own" in commit.trailers)
-        deltas = (delta for commit in own for delta in commit.deltas())
-        return any(holds(delta.after) and not holds(delta.before) for delta in deltas)
+        return first is not None and any(c.trailers.get("Accepts") == first.change for c in own)
 
 
 def _names(scope: Scope) -> list[str]:

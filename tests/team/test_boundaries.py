@@ -97,6 +97,24 @@ def test_a_text_that_i_gave_the_team_is_purged_there_too(team, remote):
     assert "Hetzner" not in objects_in(remote) and "Staging runs on" in objects_in(remote)
 
 
+@pytest.mark.parametrize("how", ["edit", "rollback", "repeat"])
+def test_handing_on_a_teammate_s_words_does_not_make_them_mine(team, remote, how):
+    id = team[0].memory("team").add(NOTE).id
+    sync(team)
+    mine = team[1].memory("team", on_warning=print)
+    if how == "edit":
+        mine.edit(id, text=f"{NOTE} Ask first.")
+    elif how == "rollback":
+        mine.accept_incoming(id)
+        mine.forget(id)
+        mine.rollback("HEAD")
+    else:
+        mine.add("Backups go to Hetzner too.")
+    assert "It stays in the history of team api" in team[1].run(*PRIVATELY["purge"]).out
+    sync(team)
+    assert NOTE in objects_in(remote) and "redacted" not in objects_in(remote)
+
+
 def test_a_teammate_s_text_is_named_with_the_command_that_purges_it(team, remote):
     first, second = team
     first.memory("team").add(NOTE)
