@@ -186,6 +186,8 @@ def written(commit: Commit, accepted: History, waiting: Sequence[Delta]) -> Iter
             if commit.kind == "rollback":
                 if _once_held(accepted, delta.after):
                     yield delta
+            elif _hands_on_terms(made, delta):
+                continue
             elif _texts(made.sources or [made.before]) == _texts(delta.sources or [delta.before]):
                 yield delta
             elif made.before and not delta.before:
@@ -193,6 +195,19 @@ def written(commit: Commit, accepted: History, waiting: Sequence[Delta]) -> Iter
                 # by an addition and a removal.
                 removal = removals.get(key(Delta("removed", made.before, None)))
                 yield from (delta, removal) if removal else ()
+
+
+def _hands_on_terms(made: Delta, waiting: Delta) -> bool:
+    """Whether an edit kept a teammate's change to when an entry applies, which still waited."""
+    if not (waiting.before and made.before and made.after):
+        return False
+    versions = map(_terms, (waiting.before, made.before, made.after))
+    return any(accepted != found == kept for accepted, found, kept in zip(*versions, strict=True))
+
+
+def _terms(node: Node) -> list[object]:
+    values = [node.block.value(key) for key in ("expires", "supersedes", "pin")]
+    return [*values, meaning.conditions_of(node), meaning.is_rule(node)]
 
 
 def still_waits(deltas: Sequence[Delta], project: str) -> str:

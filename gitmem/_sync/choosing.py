@@ -8,9 +8,10 @@ from gitmem._home.home import Home
 from gitmem._home.scope import Scope
 from gitmem._projects import projects
 from gitmem._projects.registry import Registry
-from gitmem._projects.shared import is_shared
+from gitmem._projects.shared import checkout_config, is_shared
 from gitmem._purge.run import finish
 from gitmem._purge.withholding import withhold
+from gitmem._store.message import one_line
 from gitmem._sync.routes import Remotes, Routes, editing, published, require_apart
 from gitmem._sync.run import sync
 from gitmem._sync.transport.address import Address
@@ -77,6 +78,13 @@ def _warn_of_publishing(workspace: Workspace, address: Address) -> None:
             f"{published(history)}, and their agents' notes will reach yours unreviewed; "
             "to share only chosen entries, use `gitmem team join URL` instead"
         )
+        at_work = checkout_config(workspace.project_scope).get("user.email")
+        authors = {commit.author_and_address for commit in history.walk()}
+        if at_work and (others := sorted(a for a in authors if not a.endswith(f"<{at_work}>"))):
+            workspace.warn(
+                f"its earlier revisions name {one_line(', '.join(others), 200)}, and not this "
+                "checkout's address; to keep that private, remove the remote before the next sync"
+            )
 
 
 def _describe(home: Home, settings: Mapping[str, Any], project: str | None) -> Remote:

@@ -207,3 +207,24 @@ def test_the_team_gets_the_checkout_s_address(team, remote, how):
 
     assert "me@work.invalid" in objects_in(remote) and "me@home.invalid" not in objects_in(remote)
     assert "me@home.invalid" in objects_in(first.memory().path())
+
+
+@pytest.mark.parametrize("theirs", [("--paths", "nowhere/**"), ("--expires", "2020-01-01")])
+@pytest.mark.parametrize("mine", [("--text", f"{RULE} Ever."), ("--importance", "0.9")])
+def test_my_edit_does_not_accept_a_teammate_s_new_terms(team, accepted, theirs, mine):
+    team[0].run("edit", accepted, "--team", *theirs)
+    sync(team)
+    assert "have not accepted" in team[1].run("edit", accepted, "--team", *mine).err
+    assert RULE in told(team[1])
+
+
+@pytest.mark.parametrize("has_work_address", [True, False])
+def test_a_project_s_own_remote_is_added_with_a_word_on_earlier_addresses(
+    machine, tmp_path, has_work_address
+):
+    story.checkout(machine)
+    machine.run("add", NOTE)
+    if has_work_address:
+        machine.git("config", "user.email", "me@work.invalid")
+    said = machine.run("remote", "add", "--project", ".", tmp_path / "own.git").err
+    assert ("not this checkout's address" in said) == has_work_address
