@@ -84,10 +84,13 @@ class Person:
         """What those meant in the team at that moment."""
         self.globs = set[str | None]()
         """Those of the front matter that they wrote or accepted."""
+        self.ids: dict[str, str] = {}
+        """By word. Two wordings of one entry share its id."""
 
     def has_meant(self, now: Meaning, team: Files) -> bool:
-        """One machine may add an entry while the other accepts a change to what is above it."""
-        own = {each.lead_in for each in self.meant if each.word == now.word}
+        """One machine may add or reword an entry while the other accepts a change above it."""
+        wordings = {word for word, id in self.ids.items() if id == self.ids.get(now.word)}
+        own = {each.lead_in for each in self.meant if each.word in {now.word, *wordings}}
         may_follow = any(own) or now in team.of(now.word)
         is_accepted = now.lead_in in {each.word for each in self.meant}
         return (
@@ -138,6 +141,7 @@ class Seat:
             strange = self.accepted.of(word) - before.of(word) - team.of(word)
             assert not strange, f"nobody gave an entry the meaning {strange}"
         self.person.decided |= words
+        self.person.ids |= self.accepted.ids
         self.person.globs |= self.accepted.globs - before.globs
         self.person.meant |= {each for word in changed for each in self.accepted.of(word)}
 
