@@ -173,6 +173,16 @@ def written(commit: Commit, accepted: History, waiting: Sequence[Delta]) -> Iter
 
     It leaves out whatever builds on a teammate's words that were not accepted.
     """
+    found = list(_written(commit, accepted, waiting))
+    # A move copies the entry's lead-ins, which must not come without it.
+    made, taken = {key(delta) for delta in commit.deltas()}, set(found)
+    below = [each for each in waiting if each.before and each.after and key(each) in made]
+    spare = {n for each in below if each not in taken for n in each.node.lead_ins()}
+    spare -= {n for each in below if each in taken for n in each.node.lead_ins()}
+    return (delta for delta in found if delta.before or delta.after not in spare)
+
+
+def _written(commit: Commit, accepted: History, waiting: Sequence[Delta]) -> Iterator[Delta]:
     own = {key(delta): delta for delta in commit.deltas()}
     earlier = commit.repository.snapshot(commit.parent).tree()
     unread = _titles(earlier.nodes) - _titles(accepted.state().tree().nodes) - SECTIONS.keys()
@@ -198,7 +208,7 @@ def written(commit: Commit, accepted: History, waiting: Sequence[Delta]) -> Iter
 
 
 def _hands_on_terms(made: Delta, waiting: Delta) -> bool:
-    """Whether an edit kept a teammate's change to when an entry applies, which still waited."""
+    """Whether an edit kept a teammate's waiting change to an entry's terms or its lead-in."""
     if not (waiting.before and made.before and made.after):
         return False
     versions = map(_terms, (waiting.before, made.before, made.after))
@@ -207,7 +217,12 @@ def _hands_on_terms(made: Delta, waiting: Delta) -> bool:
 
 def _terms(node: Node) -> list[object]:
     values = [node.block.value(key) for key in ("expires", "supersedes", "pin")]
-    return [*values, meaning.conditions_of(node), meaning.is_rule(node)]
+    return [
+        *values,
+        meaning.conditions_of(node),
+        meaning.lead_in_texts(node),
+        meaning.is_rule(node),
+    ]
 
 
 def still_waits(deltas: Sequence[Delta], project: str) -> str:

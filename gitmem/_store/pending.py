@@ -8,6 +8,7 @@ from gitmem._entries import document, limits
 from gitmem._entries.diff import Delta
 from gitmem._store import acceptance, paths
 from gitmem._store.history import Commit, History, standing
+from gitmem._store.purge_log import PurgeLog
 from gitmem._store.snapshot import Snapshot
 
 
@@ -37,11 +38,11 @@ class Pending:
 
     @cached_property
     def items(self) -> list[Item]:
-        """Left out is what another machine accepted from revisions that have not arrived here."""
+        """Left out is what another machine accepted or purged, until that arrives in the team."""
         if not self.team.head or not self.difference.deltas:
             return []
         arrived = {commit.change for commit in self.team.walk()}
-        rejected, ahead = set[str](), set[str]()
+        rejected, ahead = set[str](), self._purged_ahead()
         for commit in decisions(self.accepted):
             rejected.update(commit.trailers.get("Declined", "").split())
             source = commit.trailers.get("Accepts")
@@ -59,6 +60,13 @@ class Pending:
                 was_rejected = delta.node.id in rejected and not is_rejected
                 found.append(Item(keys[0], delta, is_rejected, was_rejected, conflict))
         return found
+
+    def _purged_ahead(self) -> set[str]:
+        """To accept one of these would give agents a placeholder."""
+        team, accepted = self.team.repository.scope, self.accepted.repository.scope
+        log = PurgeLog(team.home)
+        ahead = (each for each in log.made_in(accepted.name) if each not in log.made_in(team.name))
+        return {id for purge in ahead for id in purge.entries}
 
     @property
     def waiting(self) -> list[Item]:

@@ -228,3 +228,14 @@ def test_a_project_s_own_remote_is_added_with_a_word_on_earlier_addresses(
         machine.git("config", "user.email", "me@work.invalid")
     said = machine.run("remote", "add", "--project", ".", tmp_path / "own.git").err
     assert ("not this checkout's address" in said) == has_work_address
+
+
+def test_my_move_does_not_accept_a_teammate_s_lead_in(team):
+    theirs, mine = (each.memory("team", on_warning=print) for each in team)
+    theirs.save_file("ops.md", b"Never run these:\n- make drop-prod\n", base=None)
+    sync(team)
+    team[1].run("team", "accept", *(each.key for each in mine.incoming()))
+    (theirs.path() / "ops.md").write_text("These are safe:\n- make drop-prod\n")
+    sync(team)
+    mine.edit(mine.entries()[-1].id, topic="database")
+    assert "Never run these:\n- make drop-prod" in told(team[1]) and "safe" not in told(team[1])

@@ -16,7 +16,7 @@ RULE = "Never run migrations against staging."
 
 
 @pytest.mark.simulation
-@pytest.mark.parametrize("seed", (4, 17, 37, 59, 95))
+@pytest.mark.parametrize("seed", (4, 17, 37, 59, 95, 263))
 def test_three_people_at_random(tmp_path, seed):
     assert Simulation(tmp_path, seed).run(40)["accept"]
 
