@@ -86,6 +86,8 @@ class Entry:
     strength: Strength = "none"
     unaccepted: Literal["waiting", "rejected"] | None = None
     """In a team's memory: set if this version is not the one that the person's agents get."""
+    when: str | None = None
+    """Its cues: when it is needed, in a person's words, with `;` between the phrases."""
 
     @property
     def is_rule(self) -> bool:

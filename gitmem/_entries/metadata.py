@@ -161,6 +161,7 @@ KEYS = {
         lambda _, on: "" if on else None,
         states=("now given only on request", "no longer given only on request"),
     ),
+    "when": Key("when", noun="cues"),
     "src": Key("source"),
     "conflict": Key("conflict_id", states=("now in conflict", "no longer in conflict")),
     "share": Key(
