@@ -4,9 +4,27 @@ from typing import TYPE_CHECKING
 
 from gitmem import _lazy
 
-__all__ = ["adopt", "delivery", "export", "injection", "install", "recall", "recalled"]
+__all__ = [
+    "adopt",
+    "delivery",
+    "export",
+    "injection",
+    "install",
+    "recall",
+    "recalled",
+    "why_at_start",
+]
 
 if TYPE_CHECKING:
-    from gitmem._agents import adopt, delivery, export, injection, install, recall, recalled
+    from gitmem._agents import (
+        adopt,
+        delivery,
+        export,
+        injection,
+        install,
+        recall,
+        recalled,
+        why_at_start,
+    )
 else:
     __getattr__ = _lazy.modules(__name__, __all__)

@@ -69,6 +69,9 @@ class Composed(NamedTuple):
     items: Sequence[Item] = ()
     sources: Sequence[Source] = ()
     leaves_to_client: bool = False
+    map: str = ""
+    room: int = 0
+    """How many bytes the whole text may have."""
 
 
 def inject(
@@ -82,6 +85,7 @@ def inject(
     room = BYTES_PER_TOKEN * (budget or settings["prompt_budget"])
     if not budget:
         room = min(room, client.output_limit)
+    whole_room = room
     situation = situation or Situation(folder_of(workspace))
     is_subagent = bool(situation.subagent)
     view = View(workspace, Occasion.START, Audience(client, situation, workspace.project.checkout))
@@ -105,7 +109,8 @@ def inject(
     copies = [copy for entry in entries for copy in view.repeats.copies.get(entry, ())]
     record = Injection(text=text, included=len(entries), left_out=left_out)
     items = list(page.items.values())
-    return Composed(record, entries + copies, items, stock.sources, view.leaves_to_client)
+    withholds = view.leaves_to_client
+    return Composed(record, entries + copies, items, stock.sources, withholds, drawn, whole_room)
 
 
 def _everything(stock: Stock, room: int) -> tuple[Page, str] | None:
@@ -150,13 +155,24 @@ def _map(stock: Stock, page: Page, limit: int) -> str:
     unfinished = [(source, rows) for source, rows in every if rows]
     text = ""
     for source, rows in reversed(unfinished):
-        heading = inert(_MAP.format(source.name, source.scope.path))
+        heading = _map_heading(source)
         share = limit - size(text)
         if source is not unfinished[0][0]:
             share //= 4
         if lines := memory_map.draw(rows, share - size(heading)):
             text = heading + lines + text
     return text
+
+
+def names_file(start: Composed, source: Source, path: str) -> bool:
+    """Whether the map has a line for that very file."""
+    after = start.map.partition(_map_heading(source))[2]
+    lines = after.partition("\n\n")[0].splitlines()
+    return any(f"{line}:".startswith(f"- {inert(path)}:") for line in lines)
+
+
+def _map_heading(source: Source) -> str:
+    return inert(_MAP.format(source.name, source.scope.path))
 
 
 def _sources(workspace: Workspace, view: View) -> list[Source]:

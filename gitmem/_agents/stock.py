@@ -43,7 +43,7 @@ class Source:
         self.scope: Scope = contents.scope
         self.name = workspace.name_of(self.scope)
         self.marker = marker
-        self._view, self._contents, self._number = view, contents, number
+        self.view, self.contents, self._number = view, contents, number
         self._scrubber = cache(lambda: workspace.scrubber(personal=True))
         self.items = cache(self._items)
         self.place_of: Callable[..., tuple[Place, tuple[str, ...]]] = cache(self._place_of)
@@ -67,18 +67,18 @@ class Source:
 
     def _needs_reading(self, path: str) -> bool:
         """Decoding every file of a large memory would take longer than all the rest."""
-        may_be_loaded = self.is_guide(path) and self._view.audience.loads_instructions
-        is_whole = self._view.is_whole(self.scope, path) and not self.files[path].listed
+        may_be_loaded = self.is_guide(path) and self.view.audience.loads_instructions
+        is_whole = self.view.is_whole(self.scope, path) and not self.files[path].listed
         return may_be_loaded or not is_whole
 
     def _withheld(self, path: str) -> Iterable[Reason]:
-        return self._view.file(self.scope, path).withheld if self._needs_reading(path) else ()
+        return self.view.file(self.scope, path).withheld if self._needs_reading(path) else ()
 
     def in_force(self, wanted: set[str]) -> set[str]:
         """Which of these notes it has in force, whoever is given them."""
         encoded = set(map(str.encode, wanted))
-        paths = (path for path in self.files if not encoded.isdisjoint(self._contents.notes(path)))
-        passages = (each.in_force() for path in paths for each in self._contents.passages(path))
+        paths = (path for path in self.files if not encoded.isdisjoint(self.contents.notes(path)))
+        passages = (each.in_force() for path in paths for each in self.contents.passages(path))
         return wanted & {part.note for each in passages if each for part in each.parts}
 
     def is_guide(self, path: str) -> bool:
@@ -86,10 +86,10 @@ class Source:
         return len(self.files) <= _FEW_FILES or not notes.topic(path)
 
     def _items(self, path: str) -> list[Item]:
-        found = self._view.file(self.scope, path).passages
-        return [Item(self, passage) for passage in found if not self._is_for_the_map(passage)]
+        found = self.view.file(self.scope, path).passages
+        return [Item(self, passage) for passage in found if not self.is_for_the_map(passage)]
 
-    def _is_for_the_map(self, passage: Passage) -> bool:
+    def is_for_the_map(self, passage: Passage) -> bool:
         """A file's description, and an index's line on it, are given there."""
         line = index_line(passage) if passage.rank != Rank.PINNED else None
         return passage.parts[-1].bullet == FRONT or bool(line and line.file in self.files)
@@ -139,7 +139,7 @@ class Source:
 
     def _may_have(self, path: str, rank: Rank) -> bool:
         """A passage that lost its only rule, as to an expiry, is a note."""
-        has_changed = rank == Rank.NOTE and not self._view.is_whole(self.scope, path)
+        has_changed = rank == Rank.NOTE and not self.view.is_whole(self.scope, path)
         return has_changed or bool(self.files[path].counts[rank])
 
     @cached_property
@@ -180,7 +180,7 @@ class Source:
 
     def globs(self) -> list[str]:
         """Those of the notes that recall brings."""
-        if not self._view.recalls:
+        if not self.view.recalls:
             return []
         return [glob for summary in self.files.values() for glob in summary.globs]
 

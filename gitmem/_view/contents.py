@@ -64,6 +64,15 @@ class Contents:
         line = self._lines[path]
         return line[: line.index(b"\t")].split()
 
+    def find(self, id: str) -> Passage | None:
+        """The passage that an entry is part of or, for a lead-in, the first below it."""
+        for path, line in self._lines.items():
+            if id.encode() in line:
+                for passage in self.passages(path):
+                    if any(part.id == id for part in (*passage.lead, *passage.parts)):
+                        return passage
+        return None
+
     def has_lapsed(self, path: str) -> bool:
         if len(self.lapsed) > _FEW_LAPSED:
             return not self.lapsed.keys().isdisjoint(self._lines[path].decode().split('"'))

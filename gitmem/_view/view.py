@@ -71,6 +71,8 @@ class File(NamedTuple):
     passages: list[Passage]
     withheld: Counter[Reason]
     """How many of its passages are not given, for each reason."""
+    reasons: dict[str, Reason]
+    """By id, why an entry is not given."""
 
 
 class View:
@@ -141,11 +143,25 @@ class View:
 
     def file(self, scope: Scope, path: str) -> File:
         if (scope.name, path) not in self._files:
-            found = [self.given(scope, each) for each in self._contents[scope.name].passages(path)]
+            stored = self._contents[scope.name].passages(path)
+            found = [self.given(scope, each) for each in stored]
             passages = [each for each in found if isinstance(each, Passage)]
             withheld = Counter(each for each in found if isinstance(each, Reason))
-            self._files[scope.name, path] = File(passages, withheld)
+            self._files[scope.name, path] = File(passages, withheld, _reasons(stored, found))
         return self._files[scope.name, path]
+
+
+def _reasons(stored: list[Passage], found: list[Passage | Reason]) -> dict[str, Reason]:
+    reasons = {}
+    for passage, given in zip(stored, found, strict=True):
+        if isinstance(given, Reason):
+            reasons.update({part.id: given for part in (*passage.lead, *passage.parts)})
+        elif given is not passage:
+            for part in passage.parts:
+                if part not in given.parts:
+                    is_retired = "out_of_force" in part.values
+                    reasons[part.id] = Reason.NOT_IN_FORCE if is_retired else Reason.REPEAT
+    return reasons
 
 
 def _impersonal(passage: Passage) -> Passage | None:
