@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from gitmem import _entries
-from gitmem._entries.metadata import KEYS
+from gitmem._entries.metadata import CUED, KEYS
 from gitmem._home import kinds
 from gitmem.records import Change, Entry, FateName, Incoming, Review, SideEffect
 
@@ -65,6 +65,11 @@ def facts(before: Entry, after: Entry) -> Iterator[str]:
         )
     elif before.is_rule != after.is_rule:
         yield "now a rule" if after.is_rule else "no longer a rule"
+
+
+def reason(change: Change) -> str:
+    """Why it was made, unless the change itself says as much."""
+    return "" if change.reason == CUED else change.reason or ""
 
 
 def side_effects(change: Change) -> list[tuple[str, list[Change]]]:

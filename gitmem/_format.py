@@ -25,6 +25,7 @@ _TOKEN = re.compile(
 )
 _MOST_COMPARISONS = 1_000_000
 _CONTEXT_CHARACTERS = 80
+_CUED = "given cues"
 
 
 def safe(text: str) -> str:
@@ -69,7 +70,7 @@ def tally(items: Sequence[Change]) -> str:
     """Such as `2 added, 1 superseded`. An entry that was split into rivals counts once."""
     ops = Counter(op for op, _ in _counted(items))
     ops.update(str(each.effect) for change in items for each in change.side_effects)
-    names = (*OPS, "in conflict", *get_args(SideEffect))
+    names = (*OPS, "in conflict", *get_args(SideEffect), _CUED)
     return ", ".join(f"{ops[name]} {name}" for name in names if ops[name])
 
 
@@ -82,9 +83,14 @@ def _counted(items: Sequence[Change]) -> set[tuple[str, object]]:
     return {
         ("in conflict", id)
         if (id := subject(each).conflict_id or each.id) in split
-        else (each.effect or each.op, n)
+        else (_name(each), n)
         for n, each in enumerate(items)
     }
+
+
+def _name(change: Change) -> str:
+    is_cued = change.after and change.after.when and _entries.weighing.only_adds_cues(change)
+    return _CUED if is_cued else change.effect or change.op
 
 
 def who(revision: Revision) -> str:

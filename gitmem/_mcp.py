@@ -15,9 +15,10 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import Tool, ToolAnnotations
-from pydantic import AnyUrl, BaseModel, Field
+from pydantic import AnyUrl, BaseModel, BeforeValidator, Field
 
 from gitmem import Memory, __version__, _clients
+from gitmem._entries import cues
 from gitmem._home import kinds, trace
 from gitmem._projects import roots
 from gitmem._toolbox import Toolbox
@@ -44,7 +45,15 @@ _NO_PROJECT = (
     "the client has not said which project this is, so all such projects share one memory; "
     "call `memory_project` with the workspace's folder first"
 )
+_WHEN = (
+    "Always give this: the note comes back when a request resembles it. 3 to 6 short phrases, with "
+    "; between them, that the user would type when the note is needed. Use their everyday words "
+    'for the task or symptom, not the note\'s own. For "Bump the version, then push a tag": '
+    '"ship it; cut a release; publish the package"'
+)
 Limit = Annotated[int, Field(ge=1, le=100)]
+# Models give a list of phrases however they are asked, and that must not cost the note.
+Cues = Annotated[str | None, BeforeValidator(cues.as_text)]
 
 
 class _Root(BaseModel):
@@ -178,6 +187,7 @@ class _Tools:
         self,
         call: Context,
         text: str,
+        when: Annotated[Cues, Field(description=_WHEN)] = None,
         type: Annotated[
             str | None, Field(description="rule, decision, context, fact or fix")
         ] = None,
@@ -193,21 +203,37 @@ class _Tools:
         with self._toolbox(call) as box:
             memory = box.project if scope == "project" else box.memory(scope)
             entry = memory.add(
-                text, type=type, importance=importance, expires=expires, reason=reason, paths=paths
+                text,
+                type=type,
+                importance=importance,
+                expires=expires,
+                reason=reason,
+                paths=paths,
+                when=when,
             )
             return _answer(box, stored=_entry(entry))
 
     def memory_update(
-        self, call: Context, id: str, text: str, type: str | None = None, reason: str | None = None
+        self,
+        call: Context,
+        id: str,
+        text: str | None = None,
+        type: str | None = None,
+        reason: str | None = None,
+        when: Annotated[
+            Cues, Field(description="New cues, as for `memory_store`; without it they stay")
+        ] = None,
     ) -> str:
-        """Replace the text of an entry that is wrong or out of date.
+        """Replace the text of an entry that is wrong or out of date, or its cues.
 
         All of that one entry is replaced, and no other of its passage. If a hit is cut short or
         has several entries, call `memory_read` first.
         """
         with self._toolbox(call) as box:
+            if text is None and not (when or type):
+                raise InvalidInput("nothing to change was given", "give text, when or type")
             entry = box.wherever(
-                lambda memory: memory.edit(id, text=text, type=type, reason=reason)
+                lambda memory: memory.edit(id, text=text, type=type, reason=reason, when=when)
             )
             return _answer(box, updated=_entry(entry))
 

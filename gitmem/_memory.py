@@ -147,8 +147,12 @@ class Memory:
         pin: bool = False,
         paths: str | Sequence[str] | None = None,
         reason: str | None = None,
+        when: str | None = None,
     ) -> Entry:
-        """Store an entry. If its text is there already, that entry takes the metadata given."""
+        """Store an entry. If its text is there already, that entry takes the metadata given.
+
+        `when` is its cues: what a person would type when it is needed, with `;` between phrases.
+        """
         wanted = _entries.metadata.checked(
             type=type,
             conf=confidence,
@@ -158,7 +162,7 @@ class Memory:
             paths=paths,
         )
         return _edit.entries.add(
-            self._workspace, text, wanted, topic, section, file, supersedes, reason
+            self._workspace, text, wanted, topic, section, file, supersedes, reason, when
         )
 
     @recovering
@@ -176,8 +180,9 @@ class Memory:
         paths: str | Sequence[str] | None = None,
         reason: str | None = None,
         base: str | None = None,
+        when: str | None = None,
     ) -> Entry:
-        """Change an entry; `expires="never"` clears its date, and `paths="none"` its globs.
+        """Change an entry; `expires="never"` clears its date, and "none" its `paths` or `when`.
 
         `base` is the revision that the caller saw. If the text has changed since, both versions
         stay, flagged as a conflict.
@@ -185,7 +190,7 @@ class Memory:
         wanted = _entries.metadata.checked(
             type=type, conf=confidence, imp=importance, expires=expires, pin=pin, paths=paths
         )
-        return _edit.entries.edit(self._workspace, id, text, wanted, topic, reason, base)
+        return _edit.entries.edit(self._workspace, id, text, wanted, topic, reason, base, when)
 
     @recovering
     def forget(self, *ids: str, reason: str | None = None) -> Outcome:

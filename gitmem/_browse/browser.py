@@ -29,6 +29,7 @@ from gitmem._browse.records import (
     Timeline,
 )
 from gitmem._entries import grouping
+from gitmem._entries.weighing import only_adds_cues
 from gitmem._history import authors, diff, effects, fates, log, selection
 from gitmem._history.rollback import state_at
 from gitmem._history.selection import Selection
@@ -277,7 +278,7 @@ class Browser:
             older, newer = index.beside(position)
             return RevisionView(
                 revision=commit.revision,
-                changes=self._changes(history, commit),
+                changes=tuple(sorted(self._changes(history, commit), key=only_adds_cues)),
                 is_merge=commit.is_merge,
                 older=older,
                 newer=newer,

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gitmem._edit import removal
-from gitmem._entries import blocks, conditions, ids, lifetimes, meaning, notes
+from gitmem._entries import blocks, conditions, cues, ids, lifetimes, meaning, notes
 from gitmem._entries.conditions import Conditions
 from gitmem._entries.draft import section_for
-from gitmem._entries.metadata import MetadataChange, changed, listed_ids
+from gitmem._entries.metadata import KEYS, MetadataChange, changed, checked, listed_ids, quoted
 from gitmem._entries.tree import Node
 from gitmem._history import rollback
 from gitmem._home import kinds
@@ -34,13 +34,15 @@ def add(
     file: str | None,
     supersedes: str | None,
     reason: str | None,
+    when: str | None = None,
 ) -> Entry:
     files = scrubbing.Files(workspace.scope)
     _require_harmless(files, topic, file, metadata.get("type"))
     # Scrubbed here, and not only on commit, so that the entry's id is no hash of the secret.
-    typed, scrubber = (section, text, reason), files.scrubber_of(file or MAIN_FILE)
+    typed, scrubber = (section, text, reason, when), files.scrubber_of(file or MAIN_FILE)
     text = blocks.clean(scrubber.clean(text))
     section = section and scrubber.clean(section)
+    metadata = {**metadata, **_cues(workspace, scrubber, when)}
     if topic is not None and file is not None:
         raise InvalidInput("a topic and a file were both given", "a topic names a file; give one")
     in_session = workspace.scope.kind is kinds.SESSION
@@ -64,12 +66,12 @@ def add(
             files={path, *work.head.holders(claim)},
             about=lambda block: block.claim == claim or block.text == text,
         )
-        when = conditions.of_entry(changed({}, metadata), edit.target(path).conditions())
+        applies = conditions.of_entry(changed({}, metadata), edit.target(path).conditions())
         same = [
             node
             for node in edit.holding(text)
             if (file is None or node.path == path)
-            and _is_same_note(node, headings, when, is_placed=section is not None)
+            and _is_same_note(node, headings, applies, is_placed=section is not None)
         ]
         if same and metadata.get("supersedes") == same[0].id:
             raise InvalidInput("an entry cannot supersede itself", "give the new text")
@@ -77,6 +79,8 @@ def add(
             edit = Edit(work.head, workspace.name, files=work.head.files)
             same = [edit.node(same[0].id)]
             metadata = {**metadata, "supersedes": _reinstate(edit, same[0], metadata["supersedes"])}
+        if same and workspace.agent:
+            metadata = {**metadata, "when": _with_more_cues(same[0], metadata)}
         if same:
             id = edit.change(same[0], metadata={**_renewal(same[0]), **metadata})
         else:
@@ -96,6 +100,30 @@ def _is_same_note(node: Node, headings: Sequence[str], when: Conditions, is_plac
     return meaning.words_in_place(node) == notes.words_in_place(
         node.block.text, tuple(headings), ()
     )
+
+
+def _cues(workspace: Workspace, scrubber: Scrubber, when: str | None) -> MetadataChange:
+    """A person is told what is wrong with cues. An agent's note is stored without the bad ones."""
+    if when is None:
+        return {}
+    when = scrubber.clean(when)
+    if not workspace.agent or cues.is_none(when):
+        return checked(when=when)
+    kept = cues.usable(when)
+    if not cues.covers(kept, when):
+        workspace.warn(
+            f"some cues were left out; give at most {cues.MOST_BY_MODEL} short phrases of plain "
+            "words, with ; between them"
+        )
+    return {"when": quoted(kept)} if kept else {}
+
+
+def _with_more_cues(node: Node, metadata: MetadataChange) -> str | None:
+    """An agent that stores a note again has not seen its cues, so it takes none of them away."""
+    old = node.block.value("when")
+    new = cues.extended(old, KEYS["when"].value(metadata.get("when")))
+    is_kept = new == old or node.block.value("pin")
+    return node.block.metadata.get("when") if is_kept else quoted(new)
 
 
 def _renewal(node: Node) -> MetadataChange:
@@ -122,6 +150,7 @@ def edit(
     topic: str | None,
     reason: str | None,
     base: str | None,
+    when: str | None = None,
 ) -> Entry:
     files, typed = scrubbing.Files(workspace.scope), text
     _require_harmless(files, topic, metadata.get("type"))
@@ -138,9 +167,11 @@ def edit(
         else:
             edit = Edit(seen, workspace.name, [id], about=lookup.named([id]))
         node = edit.node(id)
-        _keep_original(workspace, files.scrubber_of(node.path), node.path, typed, reason)
+        scrubber = files.scrubber_of(node.path)
+        metadata = {**metadata, **_cues(workspace, scrubber, when)}
+        _keep_original(workspace, scrubber, node.path, typed, reason, when)
         if typed is not None:
-            text = blocks.clean(files.scrubber_of(node.path).clean(typed))
+            text = blocks.clean(scrubber.clean(typed))
         id = edit.change(node, text, metadata)
         if path:
             edit.move(node, path)

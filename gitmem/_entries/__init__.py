@@ -6,6 +6,7 @@ from gitmem import _lazy
 
 __all__ = [
     "conditions",
+    "cues",
     "diff",
     "document",
     "front_matter",
@@ -21,6 +22,7 @@ __all__ = [
 if TYPE_CHECKING:
     from gitmem._entries import (
         conditions,
+        cues,
         diff,
         document,
         front_matter,

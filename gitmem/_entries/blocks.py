@@ -38,6 +38,12 @@ class Block(NamedTuple):
     def stamped(self) -> bool:
         return self.metadata.get("id") == self.claim
 
+    @property
+    def words(self) -> str:
+        """Its text and its cues: all that it says in anyone's own words."""
+        when = self.value("when")
+        return f"{self.text}\n{when}" if when else self.text
+
     def value(self, key: str) -> Any:
         """What its comment says under a key, as that key is read; None if it says nothing."""
         return KEYS[key].value(self.metadata.get(key))

@@ -11,11 +11,13 @@ _OPENER = r"!--[ \t]{0,9}(?:gitmem|cast)[ \t]{0,9}:"
 _COMMENT = re.compile(
     rf"<{_OPENER}(?:((?:[^<\n]|<(?!!--)){{0,2000}}?)-->"
     # One that lost its end still counts, if nothing but keys follows.
-    r"|((?:[ \t]*+(?:\w++=[^\s<]*+|pin\b)){0,40}+)[ \t\u2013\u2014>-]*+$)",
+    r"""|((?:[ \t]*+(?:when="[^"<\n]{0,2000}+"?|\w++=[^\s<]*+|pin\b)){0,40}+)"""
+    r"[ \t\u2013\u2014>-]*+$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _OWN = re.compile(r" <!-- gitmem: ((?:[a-z]+(?:=[\w.,:/-]+)? )+)-->")
 _PAIR = re.compile(r"""([^\s=,;]++)(?:[ \t]*=[ \t]*("[^"]*"|'[^']*'|[^\s=]*+(?!=)|))?""")
+_OPEN_CUES = re.compile(r'\bwhen="[^"]*+$', re.IGNORECASE)
 _CODE = re.compile(
     r"^[ \t>]*+(`{3,}+(?=[^`\n]*+$)|~{3,}+).*?^[ \t>]*+\1|(?<!`)(`{1,3}+)[^`\n][^\n]{0,2000}?\2",
     re.MULTILINE | re.DOTALL,
@@ -68,6 +70,9 @@ def split(source: str) -> tuple[str, dict[str, str]]:
 
 def _read(body: str) -> dict[str, str]:
     metadata: dict[str, str] = {}
+    if body.count('"') % 2 and _OPEN_CUES.search(body):
+        # A redaction can take the closing quote, and a word such as "pin" must not become a key.
+        body = f'{body.rstrip()}"'
     for key, value in _PAIR.findall(body):
         key = key.lower()
         metadata.setdefault(ALIASES.get(key, key), value.rstrip(",;"))

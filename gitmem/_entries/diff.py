@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gitmem._entries import lifetimes, sequences
 from gitmem._entries.match import Matching, match
+from gitmem._entries.metadata import CUED
 from gitmem._entries.tree import Node, Tree, file_order
 from gitmem.records import Change, Entry, Op, SideEffect
 
@@ -22,6 +23,11 @@ class Operation(NamedTuple):
     @property
     def ids(self) -> tuple[str, ...]:
         return (self.id, *self.sources)
+
+    @property
+    def is_cueing(self) -> bool:
+        """Whether a writer only added cues. That makes it neither the author nor a new version."""
+        return self.op == "changed" and self.reason == CUED
 
 
 class Delta(NamedTuple):
@@ -44,6 +50,16 @@ class Delta(NamedTuple):
     @property
     def nodes(self) -> list[Node]:
         return [node for node in (self.before, self.after, *self.sources) if node]
+
+    @property
+    def changes_only_cues(self) -> bool:
+        old, new = self.before, self.after
+        if not (old and new and self.op == "changed"):
+            return False
+        (old_text, old_keys), (new_text, new_keys) = content(old), content(new)
+        are_cues_new = old_keys.pop("when", None) != new_keys.pop("when", None)
+        is_in_place = (old.path, old.section) == (new.path, new.section)
+        return are_cues_new and is_in_place and (old_text, old_keys) == (new_text, new_keys)
 
     def operation(self) -> Operation:
         sources = self.sources or ([self.before] if self.before else [])

@@ -76,13 +76,17 @@ def _encoded(text: str, form: Format) -> bytes | None:
     return data if reads_back else None
 
 
+def has_room(form: Format, text: str) -> bool:
+    return form.codec != "cp1252" or _encoded(text, form) is not None
+
+
 def require_room(path: str, form: Format, text: str) -> None:
     """Refuse text that a Windows-1252 file cannot hold.
 
     Converting the file would rest on a guess, since it may be in another code page. And UTF-8
     beside its old bytes would look garbled in the person's editor.
     """
-    if form.codec == "cp1252" and _encoded(text, form) is None:
+    if not has_room(form, text):
         raise InvalidInput(
             f"{path} is not in UTF-8, and cannot take this text: it is read as Windows-1252",
             "open it in an editor, save it as UTF-8, and try again",

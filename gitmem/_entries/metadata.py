@@ -14,6 +14,9 @@ Metadata = Mapping[str, str]
 MetadataChange = Mapping[str, str | None]
 """Values to set. None takes a key away."""
 
+CUED = "cues added"
+"""The reason with which a writer adds cues to an entry, and changes nothing else of it."""
+
 _SHORTEST_ID = 4
 _LONGEST_GLOBS = 1000
 
@@ -98,6 +101,17 @@ def _all_globs(lists: Sequence[Sequence[str] | None]) -> str | None:
     return f'"{",".join(globs)}"' if all(lists) else None
 
 
+def quoted(text: str | None) -> str | None:
+    """A value with spaces, as a comment holds it."""
+    return f'"{text}"' if text else None
+
+
+def _unquoted(text: str) -> str:
+    """Within a pair of quotes, the other kind is part of the value."""
+    is_paired = len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
+    return text[1:-1] if is_paired else text.strip("\"'")
+
+
 class Key(NamedTuple):
     """All that gitmem knows about one key."""
 
@@ -112,9 +126,11 @@ class Key(NamedTuple):
     noun: str = ""
     states: tuple[str, str] | None = None
     """For a key that is only on or off, the words for setting it and for clearing it."""
+    shown: Callable[[Any], str | None] = str
+    """Its value in a sentence."""
 
     def value(self, text: str | None) -> Any:
-        return None if text is None else self.read(text.strip("\"'"))
+        return None if text is None else self.read(_unquoted(text))
 
     def wording(self, old: object, new: object) -> Iterator[str]:
         """What a change from one value to another is called, if it is one."""
@@ -124,11 +140,11 @@ class Key(NamedTuple):
             if bool(old) != bool(new):
                 yield self.states[not new]
         elif old is None and new is not None:
-            yield f"{noun} set to {new}"
+            yield f"{noun} set to {self.shown(new)}"
         elif new is None and old is not None:
-            yield f"{noun} cleared (was {old})"
+            yield f"{noun} cleared (was {self.shown(old)})"
         elif old != new:
-            yield f"{noun} changed from {old} to {new}"
+            yield f"{noun} changed from {self.shown(old)} to {self.shown(new)}"
 
 
 KEYS = {
@@ -161,7 +177,6 @@ KEYS = {
         lambda _, on: "" if on else None,
         states=("now given only on request", "no longer given only on request"),
     ),
-    "when": Key("when", noun="cues"),
     "src": Key("source"),
     "conflict": Key("conflict_id", states=("now in conflict", "no longer in conflict")),
     "share": Key(
@@ -169,6 +184,14 @@ KEYS = {
         lambda _: True,
         lambda _, on: "" if on else None,
         states=("proposed for the team", "no longer proposed for the team"),
+    ),
+    # Last, where releases that do not know it write it too.
+    "when": Key(
+        "when",
+        check=lambda _, text: quoted(_entries.cues.checked(text)),
+        combine=lambda every: quoted(_entries.cues.merged(every)),
+        noun="cues",
+        shown=quoted,
     ),
 }
 """In the order in which they are written."""

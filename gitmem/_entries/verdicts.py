@@ -30,7 +30,7 @@ def merge_entry(
         return Verdict([left.block] if left else [])
     if not prefer:
         return Verdict([left.block], "survived") if _reworded(base, left) else Verdict([])
-    if _reworded(base, left) or _without_id(left.block) != _without_id(base.block):
+    if _reworded(base, left) or _terms(left.block) != _terms(base.block):
         return Verdict([left.block], "kept") if ours else Verdict([], "left-deleted")
     return Verdict([])
 
@@ -46,8 +46,9 @@ def wording(text: str) -> str:
     return " ".join(text.split())
 
 
-def _without_id(block: Block) -> dict[str, str]:
-    return {key: value for key, value in block.metadata.items() if key != "id"}
+def _terms(block: Block) -> dict[str, str]:
+    """A stamp or cues, which any dream may add, are no reason to keep an entry from going."""
+    return {key: value for key, value in block.metadata.items() if key not in ("id", "when")}
 
 
 def merge_metadata(base: Block | None, ours: Block, theirs: Block) -> dict[str, str]:

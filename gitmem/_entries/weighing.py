@@ -1,9 +1,10 @@
 """How much a change matters to the person who reviews it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from hashlib import sha256
 
-from gitmem._entries import notes
+from gitmem._entries import cues, notes
 from gitmem.records import Change, Entry
 
 
@@ -17,6 +18,8 @@ def fingerprint(change: Change) -> str:
     texts = [each and each.text for each in (change.before, change.after, *change.sources)]
     new = change.after
     terms = new and (new.lead_ins, new.paths, new.on_request, new.is_rule, bool(new.out_of_force))
+    if new and new.when and not change.effect:
+        texts.append(new.when)
     return sha256(ascii((change.op, change.effect, texts, terms)).encode()).hexdigest()[:20]
 
 
@@ -44,9 +47,28 @@ def weakens_a_rule(change: Change) -> bool:
     )
 
 
-def is_plain(change: Change) -> bool:
-    """Whether it may be folded: it adds or only moves a note that cannot be a rule."""
+def only_adds_cues(change: Change) -> bool:
+    """Whether agents get the same entry as before, on the same occasions and on some more."""
     before, after = change.before, change.after
+    if not (before and after) or change.op != "changed" or change.effect or change.side_effects:
+        return False
+    if before.when == after.when or not cues.covers(after.when, before.when):
+        return False
+    return after == replace(before, when=after.when, line=after.line, stale=after.stale)
+
+
+def rank(change: Change) -> tuple[bool, bool]:
+    """What weakens a rule is shown first, and what only adds cues last."""
+    return not weakens_a_rule(change), only_adds_cues(change)
+
+
+def is_plain(change: Change) -> bool:
+    """Whether it may be folded: it adds cues, or adds or moves a note that cannot be a rule."""
+    before, after = change.before, change.after
+    if only_adds_cues(change):
+        return True
+    if before and after and not cues.covers(after.when, before.when):
+        return False
     if not after or after.strength != "none" or change.effect or change.side_effects:
         return False
     if after.supersedes or after.proposed or after.conflict:

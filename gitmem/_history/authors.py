@@ -53,4 +53,6 @@ def of_words(lives: dict[Node, list[Step]]) -> dict[Node, Step]:
 
 
 def _may_write(commit: Commit, op: Operation) -> bool:
-    return not commit.is_merge and commit.kind != "rollback" and op.op not in ("removed", "moved")
+    if commit.is_merge or commit.kind == "rollback":
+        return False
+    return op.op not in ("removed", "moved") and not op.is_cueing

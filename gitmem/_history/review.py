@@ -121,7 +121,7 @@ class News:
     def _review(self, group: list[_Part], found: list[Change]) -> Review:
         weighing = _entries.weighing
         standing = [each for each in found if not weighing.is_gone(each)]
-        standing.sort(key=lambda each: not weighing.weakens_a_rule(each))
+        standing.sort(key=weighing.rank)
         # What stays new is an operation of one commit, so a sum of several cannot be folded.
         sums = {e.delta.node.id for part in group for e in part.effects if e.first is not e.last}
         plain = [each.id for each in standing if weighing.is_plain(each) and each.id not in sums]

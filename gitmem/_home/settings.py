@@ -86,6 +86,8 @@ SETTINGS = {setting.key: setting for setting in (
             "Days between automatic dreams; 0 means every new session.", low=0),
     Setting("dream.review", str, "risky", "Which plans wait for approval.",
             choices=("never", "risky", "always")),
+    Setting("dream.cues", int, 60, "The most notes that a dream's model is asked to add cues to.",
+            low=0),
     Setting("team.review", str, "always", "Whether teammates' changes wait until you accept them.",
             choices=("always", "never")),
     Setting("distill.auto", bool, False, "Package repeated workflows without being asked."),

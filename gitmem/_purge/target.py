@@ -91,7 +91,7 @@ def _has_written(workspace: Workspace, team: Scope, purge: Purge) -> bool:
     """
 
     def holds(node: Node | None) -> bool:
-        return bool(node and any(fingerprints.find(purge.fingerprints, node.block.text)))
+        return bool(node and any(fingerprints.find(purge.fingerprints, node.block.words)))
 
     with workspace.reading(team) as history:
         changes = reversed(list(history.changes()))
@@ -181,7 +181,11 @@ def _in_scope(workspace: Workspace, named: list[str], known: Collection[str] = (
         left += found[1]
     ids = {*named, *(id for node in nodes for id in (node.id, node.block.claim))}
     wordings = dict.fromkeys([*(node.block.text for node in nodes), *known])
-    long = [text for text in wordings if len(fingerprints.plain(text)) >= _SHORTEST_WORDING]
+    # A single phrase may well stand in other notes by chance, and a list of them does not.
+    cues = dict.fromkeys(when for node in nodes if ";" in (when := node.block.value("when") or ""))
+    long = [
+        text for text in (*wordings, *cues) if len(fingerprints.plain(text)) >= _SHORTEST_WORDING
+    ]
     left = list({(n.id, n.block.text): n for n in left if n.block.claim not in ids}.values())
     ids |= {id for node in nodes if (id := node.block.value("conflict"))}
     spared = sorted({node.id for node in left})

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
 
-from gitmem._entries import blocks, meaning, recomposing
+from gitmem._entries import blocks, cues, meaning, recomposing
 from gitmem._entries.diff import Delta, diff
 from gitmem._entries.document import Document
 from gitmem._entries.tree import SECTIONS, Node, Tree
@@ -211,12 +211,16 @@ def _hands_on_terms(made: Delta, waiting: Delta) -> bool:
     """Whether an edit kept a teammate's waiting change to an entry's terms or its lead-in."""
     if not (waiting.before and made.before and made.after):
         return False
-    versions = map(_terms, (waiting.before, made.before, made.after))
+    nodes = waiting.before, made.before, made.after
+    had, came, stays = ({*cues.phrases(node.block.value("when"))} for node in nodes)
+    if (came - had) & stays:
+        return True
+    versions = map(_terms, nodes)
     return any(accepted != found == kept for accepted, found, kept in zip(*versions, strict=True))
 
 
 def _terms(node: Node) -> list[object]:
-    values = [node.block.value(key) for key in ("expires", "supersedes", "pin")]
+    values = [node.block.value(key) for key in ("expires", "supersedes", "pin", "when")]
     return [
         *values,
         meaning.conditions_of(node),

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from itertools import groupby
 
-from gitmem._entries import meaning
+from gitmem._entries import cues, meaning
+from gitmem._entries.metadata import quoted
 from gitmem._entries.tree import Node
 from gitmem._store.edit import Edit
 from gitmem._store.snapshot import Snapshot
@@ -19,18 +20,29 @@ def copy(
 ) -> Edit:
     """The edit that adds those which that scope lacks, with these of their keys.
 
+    Where the scope has the same note already, that one takes the cues.
     `name` gives the file that a file's entries go to, and `where` names the scope in errors.
     """
     edit = Edit(to, where, files=[*to.files, *(name(node.path) for node in nodes)])
     lapsed = meaning.lapsed(edit.tree)
-    for file, some in groupby(nodes, lambda node: name(node.path)):
+    for file, group in groupby(nodes, lambda node: name(node.path)):
+        some = list(group)
         target = edit.target(file, lapsed)
         missing = [node for node in some if not _is_as_strong(target.twin(node), node)]
         if file in to.files and any(node.is_front for node in missing):
             raise InvalidInput(f"{where} has a {file} already", "share entries by their ids")
         if missing:
             edit.copy(_without_lead_ins(missing), target, keys)
+        for node in some:
+            twin = target.twin(node)
+            if twin and node not in missing and not _has_cues_of(twin, node):
+                both = cues.extended(twin.block.value("when"), node.block.value("when"), most=None)
+                edit.change(twin, metadata={"when": quoted(both)})
     return edit
+
+
+def _has_cues_of(twin: Node, node: Node) -> bool:
+    return cues.covers(twin.block.value("when"), node.block.value("when"))
 
 
 def _without_lead_ins(missing: list[Node]) -> list[Node]:
@@ -40,7 +52,7 @@ def _without_lead_ins(missing: list[Node]) -> list[Node]:
 
 
 def held(nodes: Sequence[Node], state: Snapshot) -> set[Node]:
-    """Those for which a scope gives the same note: in force, and a rule if the entry is one."""
+    """Those for which a scope gives the same note: in force, as strong, and on the same cues."""
     tree = state.tree()
     lapsed, texts = meaning.lapsed(tree), {meaning.words_in_place(node) for node in nodes}
     twins: dict[str, list[Node]] = {}
@@ -50,7 +62,8 @@ def held(nodes: Sequence[Node], state: Snapshot) -> set[Node]:
     return {
         node
         for node in nodes
-        if any(_is_as_strong(twin, node) for twin in twins.get(meaning.note(node), ()))
+        for twin in twins.get(meaning.note(node), ())
+        if _is_as_strong(twin, node) and _has_cues_of(twin, node)
     }
 
 

@@ -127,6 +127,11 @@ class Edit:
         self.operations.append(Operation("changed", stamp["id"], earlier, reason))
         return stamp["id"]
 
+    def leaves_alone(self, node: Node) -> bool:
+        """Whether the entry is still as it was, and where it was."""
+        self._carry_out_moves()
+        return self._draft.current(node) is node.block
+
     def move(self, node: Node, file: str, reason: str | None = None) -> None:
         """It goes with its `companions`, and keeps its headings, its lead-in and its conditions."""
         if file == node.path:

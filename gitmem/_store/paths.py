@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
+from gitmem import _entries
 from gitmem._entries.metadata import short_name
 from gitmem._home import disk
 from gitmem.errors import InvalidInput
@@ -95,9 +96,13 @@ def file_name(file: str, existing: Iterable[str]) -> str:
 
 
 def byte_budget(main: bytes, settings: Mapping[str, Any]) -> int:
-    """The main file's budget, lowered where its lines are so short that their number binds."""
-    by_lines = len(main) * int(settings["memory_lines"]) // (main.count(b"\n") or 1)
-    return min(int(settings["memory_budget"]), by_lines or settings["memory_budget"])
+    """The main file's budget, lowered where its lines are so short that their number binds.
+
+    What cues take comes on top of it.
+    """
+    bare, most = _entries.cues.stripped(main), int(settings["memory_budget"])
+    by_lines = len(bare) * int(settings["memory_lines"]) // (bare.count(b"\n") or 1)
+    return min(most, by_lines or most) + len(main) - len(bare)
 
 
 def is_artifact(path: str) -> bool:

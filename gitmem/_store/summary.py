@@ -31,6 +31,9 @@ def summarise(deltas: Sequence[Delta], files: Sequence[str]) -> str:
     if not deltas:
         more = f" and {len(files) - 1} more" if files[1:] else ""
         return f"Edit the layout of {one_line(files[0], 48)}{more}" if files else "Change nothing"
+    if all(delta.changes_only_cues for delta in deltas):
+        return _of_cues(deltas)
+    deltas = [delta for delta in deltas if not delta.changes_only_cues]
     if len(deltas) == 1:
         (delta,) = deltas
         if delta.op == "added":
@@ -48,6 +51,12 @@ def summarise(deltas: Sequence[Delta], files: Sequence[str]) -> str:
             break
         shown.setdefault(op, []).append(one_line(topics[op][rank], min(room, _LONGEST_TOPIC)))
     return _sentence(shown, len(order) - sum(map(len, shown.values())))
+
+
+def _of_cues(deltas: Sequence[Delta]) -> str:
+    had_some = any(delta.before and delta.before.block.value("when") for delta in deltas)
+    what = f"{len(deltas)} entries" if deltas[1:] else f'"{one_line(_gist(deltas[0]), 60)}"'
+    return f"Change the cues of {what}" if had_some else f"Add cues to {what}"
 
 
 def of_side_effects(deltas: Sequence[Delta]) -> str:

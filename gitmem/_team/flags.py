@@ -30,7 +30,7 @@ def flags(change: Change, *, is_split: bool = False) -> tuple[str, ...]:
 
 def _flags(before: Entry | None, after: Entry | None) -> Iterator[str]:
     if after:
-        text = "\n".join([after.file, *after.section, after.text])
+        text = "\n".join([after.file, *after.section, after.text, after.when or ""])
         yield from (name for name, pattern in _PATTERNS.items() if re.search(pattern, text))
         if any(map(_is_invisible, set(text))):
             yield "invisible characters"

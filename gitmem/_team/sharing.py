@@ -21,7 +21,7 @@ from gitmem._workspace import Workspace
 from gitmem.errors import InvalidInput, NotFound
 from gitmem.records import Entry, Outcome
 
-_PUBLISHED = ("type", "conf", "imp", "expires", "paths", "manual")
+_PUBLISHED = ("type", "conf", "imp", "expires", "paths", "manual", "when")
 """The other metadata names private entries or sources, or is one person's choice."""
 
 
@@ -63,7 +63,7 @@ def share(
 
 def _published(outcome: Outcome) -> list[object]:
     entries = (change.after for change in outcome.changes if change.after)
-    return [(e.text, e.file, e.section, e.lead_ins, e.paths) for e in entries]
+    return [(e.text, e.file, e.section, e.lead_ins, e.paths, e.when) for e in entries]
 
 
 def _without_empty_files(before: Snapshot, after: Snapshot) -> Snapshot:
@@ -150,7 +150,7 @@ class _Plan:
     def preview(self, staying: Mapping[Node, str]) -> Outcome:
         deltas = self._team.diff(self.adding.result(), self.adding.operations)
         notes = list(self._personal_data(delta.node for delta in deltas))
-        added = {delta.node.block.text for delta in deltas}
+        added = {delta.node.block.text for delta in deltas if not delta.before}
         if known := sum(node.block.text not in added for node in self.nodes):
             notes.append(f"The team has {known} of them already.")
         for node in carrying.in_order(staying):
@@ -162,13 +162,13 @@ class _Plan:
     def _personal_data(self, nodes: Iterable[Node]) -> Iterator[str]:
         scrubber = self._workspace.scrubber(personal=True)
         for node in nodes:
-            found = scrubber.find("\n".join([node.path, *node.section, node.block.text]))
+            found = scrubber.find("\n".join([node.path, *node.section, node.block.words]))
             kinds = {each.kind for each in found}
             if "user" in (node.type(""), node.file.type):
                 kinds.add("a profile")
             if kinds:
                 yield f"{short_id(node.id)} may hold personal data: {', '.join(sorted(kinds))}."
-            if private_placeholders([*node.section, node.block.text]):
+            if private_placeholders([*node.section, node.block.words]):
                 yield (
                     f"{short_id(node.id)} has a placeholder. Whoever knows the whole text will see "
                     "which words you keep private."

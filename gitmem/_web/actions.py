@@ -36,6 +36,10 @@ class Call:
             raise InvalidInput(f"the request's {name} is not text", "reload the page")
         return value or None
 
+    def changed(self, name: str) -> str | None:
+        """A field that was emptied gives "", which clears its value. One left out gives None."""
+        return self.optional(name) or ("" if name in self.body else None)
+
     def text(self, name: str) -> str:
         if (value := self.optional(name)) is None:
             raise InvalidInput(f"the {name} is empty", "fill it in")
@@ -74,16 +78,18 @@ def add(call: Call) -> Reply:
         type=call.optional("type"),
         topic=call.optional("topic"),
         pin=bool(call.optional("pin")),
+        when=call.optional("when"),
     )
     said = "Added." if call.browser.token(call.scope) != before else "That entry is there already."
     return Reply(said, link=Step("Show it", links.entry(entry)), focus=entry.id)
 
 
 def edit(call: Call) -> Reply:
-    # An emptied type clears it, and one that is left out stays.
-    text, type = call.text("text"), call.optional("type") or ("" if "type" in call.body else None)
+    text, type, when = call.text("text"), call.changed("type"), call.changed("when")
     before = call.browser.token(call.scope)
-    entry = call.memory.edit(call.text("id"), text=text, type=type, base=call.text("base"))
+    entry = call.memory.edit(
+        call.text("id"), text=text, type=type, when=when, base=call.text("base")
+    )
     if entry.conflict and any("conflicts" in warning for warning in call.warnings):
         call.warnings[:] = [each for each in call.warnings if "conflicts" not in each]
         return Reply(

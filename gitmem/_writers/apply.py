@@ -1,11 +1,12 @@
 """From a plan to a proposal: every step is checked, and those that may not be done are left out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from gitmem._entries import blocks, conditions, limits, meaning, similarity
+from gitmem._entries import blocks, conditions, cues, encoding, limits, meaning, similarity
 from gitmem._entries.draft import section_for
-from gitmem._entries.metadata import MetadataChange, checked, combined
+from gitmem._entries.metadata import CUED, KEYS, MetadataChange, checked, combined, quoted
 from gitmem._entries.tree import Node, Tree
 from gitmem._short import short_id
 from gitmem._store import pins
@@ -16,7 +17,7 @@ from gitmem._store.snapshot import Snapshot
 from gitmem._writers import discretion, plan
 from gitmem._writers.guard import claim
 from gitmem._writers.proposal import Proposal
-from gitmem._writers.vetoes import Vetoes, same_in_other_words, veto_keys
+from gitmem._writers.vetoes import Vetoes, cue_key, same_in_other_words, veto_keys
 from gitmem.errors import GitmemError, InvalidInput
 
 _OPS = {
@@ -26,6 +27,7 @@ _OPS = {
     "move": "moved",
     "remove": "removed",
 }
+_CUES_LEFT_OUT = "Some cues were left out: they were too many, too long, or could not be stored."
 
 
 class Application:
@@ -59,15 +61,16 @@ class Application:
     def run(self, steps: Sequence[plan.Step], summary: str | None = None) -> Proposal:
         """One invalid step makes the whole plan invalid."""
         for number, step in sorted(enumerate(steps), key=lambda each: self._turn(each[1])):
-            try:
-                self._apply(step)
-            except GitmemError as error:
-                raise InvalidInput(
-                    f"the plan is invalid at operations[{number}]: {error.message}", error.hint
-                ) from error
+            if not isinstance(step, plan.Cue):
+                with _blaming(number):
+                    self._apply(step)
         self._settle_conflicts()
         self.edit.hand_down(self._gone)
         self.edit.drop_emptied_headings()
+        for number, step in enumerate(steps):
+            if isinstance(step, plan.Cue):
+                with _blaming(number):
+                    self._cue(step)
         self._proposal.result = self.edit.result()
         self._proposal.summary = discretion.harmless(self.edit.snapshot, summary).strip() or None
         return self._proposal
@@ -80,7 +83,40 @@ class Application:
         lines = [node.line for node in self._dependents if node.id.startswith(starts)]
         return limits.FILE_BYTES - min(lines) if lines else 0
 
-    def _apply(self, step: plan.Step) -> None:
+    def _cue(self, step: plan.Cue) -> None:
+        """It comes last, and gives way to whatever else the plan does to its entry."""
+        node = self.edit.node(step.id)
+        if not self.edit.leaves_alone(node):
+            return
+        if node.block.value("pin"):
+            self._proposal.notes.append(f"{named(node)} is pinned.")
+            return
+        old = node.block.value("when")
+        new = cues.extended(old, self._usable(step.when, node.path))
+        is_vetoed = not self._insist and cue_key(node, new) in self._vetoes.keys
+        if new != old and not is_vetoed:
+            id = self.edit.change(node, metadata={"when": quoted(new)}, reason=CUED)
+            self.steps.append((step.model_copy(update={"when": new}), id))
+
+    def _usable(self, when: str, path: str) -> str | None:
+        """The phrases that this file, and those who read it, can be given."""
+        file, snapshot = self.edit.tree.files.get(path), self.edit.snapshot
+        wanted = (
+            each for each in cues.phrases(when) if not discretion.would_tell(snapshot, [each])
+        )
+        storable = (each for each in wanted if not file or encoding.has_room(file.format, each))
+        kept = cues.usable(";".join(storable))
+        is_short = not cues.covers(kept, when) and not cues.is_none(when)
+        if is_short and _CUES_LEFT_OUT not in self._proposal.notes:
+            self._proposal.notes.append(_CUES_LEFT_OUT)
+        return kept
+
+    def _with_cues(self, old: str | None, when: str, path: str) -> MetadataChange:
+        """A writer only adds to an entry's cues, since a person may have written them."""
+        new = cues.extended(old, self._usable(when, path))
+        return {"when": quoted(new)} if new != old else {}
+
+    def _apply(self, step: plan.Change) -> None:
         if discretion.would_tell(self.edit.snapshot, [step.reason]):
             step = step.model_copy(update={"reason": ""})
         nodes = [self.edit.node(id) for id in plan.ids_in(step)]
@@ -102,7 +138,7 @@ class Application:
         else:
             self.steps.append((step, self._change(step, nodes, text, wanted)))
 
-    def _refusal(self, step: plan.Step, nodes: list[Node], text: str) -> str | None:
+    def _refusal(self, step: plan.Change, nodes: list[Node], text: str) -> str | None:
         touched = companions(nodes) if isinstance(step, plan.Move) else nodes
         if pinned := pins.first_among(touched):
             return f"{named(pinned)} is pinned."
@@ -120,7 +156,7 @@ class Application:
             return f"{what} was not added: it was removed before."
         return None
 
-    def _harm_to_others(self, step: plan.Step, nodes: list[Node]) -> str | None:
+    def _harm_to_others(self, step: plan.Change, nodes: list[Node]) -> str | None:
         """Why a step would change what an entry means that it is not about."""
         if isinstance(step, plan.Add | plan.Update):
             return None
@@ -147,18 +183,22 @@ class Application:
             if not (step.topic or title):
                 path, section = old.path, old.section
             inherited = {key: old.block.metadata.get(key) for key in ("paths", "manual", "imp")}
-            when = meaning.conditions_of(old), self.edit.target(path).conditions()
-            inherited |= conditions.as_metadata(*when)
+            applies = meaning.conditions_of(old), self.edit.target(path).conditions()
+            inherited |= conditions.as_metadata(*applies)
             wanted = {**wanted, **inherited, "supersedes": old.id}
             if meaning.is_rule(old):
                 wanted = {**wanted, "type": meaning.type_that_binds(old)}
             twins = [node for node in twins if node is old]
         if text not in self._added and not twins:
             self._added.add(text)
-            wanted = {**wanted, "src": self._source}
+            # The occasions on which the old entry was needed are those of the new one.
+            when = self._usable(step.when, path) or (old.block.value("when") if old else None)
+            wanted = {**wanted, "src": self._source, "when": quoted(when)}
             self.steps.append((step, self.edit.add(text, wanted, path, section, step.reason)))
 
-    def _change(self, step: plan.Step, nodes: list[Node], text: str, wanted: MetadataChange) -> str:
+    def _change(
+        self, step: plan.Change, nodes: list[Node], text: str, wanted: MetadataChange
+    ) -> str:
         first = min(nodes, key=lambda node: node.id)
         if isinstance(step, plan.Remove):
             self._gone.add(first)
@@ -169,12 +209,14 @@ class Application:
             self.edit.move(first, path, step.reason)
             return first.id
         if isinstance(step, plan.Update):
+            wanted = {**wanted, **self._with_cues(first.block.value("when"), step.when, first.path)}
             return self.edit.change(first, text, wanted, reason=step.reason)
         self._gone.update(nodes)
         wanted = {
             **combined([node.block.metadata for node in sorted(nodes, key=lambda node: node.id)]),
             **wanted,
         }
+        wanted |= self._with_cues(KEYS["when"].value(wanted["when"]), step.when, first.path)
         is_rival = "conflict" in first.block.metadata
         if is_rival and set(nodes).issuperset(rivals(first, self.edit.tree.entries)):
             wanted |= settled(first, self.edit)
@@ -188,6 +230,16 @@ class Application:
                 self._used.add(last[0])
                 winner = settled(last[0], self.edit)
                 self.edit.change(last[0], metadata=winner, reason="its rivals were removed")
+
+
+@contextmanager
+def _blaming(number: int) -> Iterator[None]:
+    try:
+        yield
+    except GitmemError as error:
+        raise InvalidInput(
+            f"the plan is invalid at operations[{number}]: {error.message}", error.hint
+        ) from error
 
 
 def novel(steps: Sequence[plan.Step], tree: Tree) -> list[plan.Step]:

@@ -17,7 +17,7 @@ WHY = "it would show those who share this memory which words you keep private"
 def would_tell(base: Snapshot, texts: Iterable[str | None], old: Iterable[Node] = ()) -> bool:
     """`old` are the entries that the texts replace, which may have placeholders already."""
     brought = private_placeholders(filter(None, texts))
-    had = private_placeholders(node.block.text for node in old)
+    had = private_placeholders(node.block.words for node in old)
     return bool(brought - had) and is_shared(base.repository.scope)
 
 

@@ -23,6 +23,7 @@ class Fact(plan.Strict):
     reason: str = ""
     governs: list[str] = []  # noqa: RUF012 - pydantic copies it
     supersedes: str = ""
+    when: plan.Cues = ""
 
 
 def related(tree: Tree, asked: str, conversation: str, room: int) -> list[dict[str, Any]]:
@@ -73,7 +74,9 @@ def step(fact: Fact, shown: Sequence[str], conversation: str) -> plan.Add:
         text = " ".join([_sentence(text), *after])
     olds = [id for id in shown if len(fact.supersedes) > 3 and id.startswith(fact.supersedes)]
     old = olds[0] if len(olds) == 1 else None
-    return plan.Add(op="add", text=text, type=fact.type, reason=reason, supersedes=old)
+    return plan.Add(
+        op="add", text=text, type=fact.type, when=fact.when, reason=reason, supersedes=old
+    )
 
 
 def _sentence(text: str) -> str:

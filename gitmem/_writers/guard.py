@@ -23,6 +23,7 @@ _FILLER = similarity.words("please just note remember important reminder make su
 
 def risks(base: Tree, deltas: Sequence[Delta], asked: str = "") -> list[str]:
     """One sentence for each reason to hold it. `asked` is what the user said, if that is known."""
+    deltas = [delta for delta in deltas if not delta.changes_only_cues]
     spent = {node.id for node in meaning.lapsed(base)}
     live = [node for node in base.entries if node.id not in spent]
     lost = [node for delta in deltas for node in _lost(delta) if node.id not in spent]

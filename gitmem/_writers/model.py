@@ -174,6 +174,11 @@ class Model:
         """The part of the window that is kept for the reply."""
         return min(self._longest_reply, self._window // 4)
 
+    @property
+    def most_operations(self) -> int:
+        """About how many fit in a reply."""
+        return max(self._reply_size // _TOKENS_AN_OPERATION, 1)
+
     @cached_property
     def _prompt(self) -> str:
         return prompts.text(self._run.workspace.home, self._run.kind)
@@ -202,12 +207,11 @@ class Model:
         run.workspace.progress(f"Asking {self._name or 'the model'} through {self._kind}")
         covered = self._pseudonyms.cover(evidence, plan.NAMING)
         is_small = self._kind == "openai" and self._reply_size < _SHORT_REPLY
-        most = max(self._reply_size // _TOKENS_AN_OPERATION, 1)
         question = Question(
             self._name,
             self._pseudonyms.cover(prompt or self._prompt),
             [json.dumps(each, ensure_ascii=False) for each in covered],
-            schema.of(shape, ids, most) if is_small else schema.of(shape),
+            schema.of(shape, ids, self.most_operations) if is_small else schema.of(shape),
             self._reply_size,
             "low" if run.kind == "checkpoint" else "medium",
         )

@@ -4,10 +4,10 @@ import json
 import re
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
-from gitmem._entries import limits
+from gitmem._entries import cues, limits
 from gitmem._text import to_text
 from gitmem.errors import InvalidInput
 
@@ -22,6 +22,10 @@ ChangedType = Annotated[str | None, WithJsonSchema({"type": "string", "enum": ["
 """A model chooses among these. A plan from a file may name any type."""
 
 
+Cues = Annotated[str, BeforeValidator(cues.as_text)]
+"""Cues in the wrong shape must not cost the note."""
+
+
 class Strict(BaseModel):
     """A misspelt key is an error, since ignoring it would do something else than was asked."""
 
@@ -34,6 +38,7 @@ class Add(Strict):
     type: NewType = None
     topic: str | None = None
     section: str | None = None
+    when: Cues = ""
     supersedes: SkipJsonSchema[str | None] = None
     reason: str = ""
 
@@ -43,6 +48,7 @@ class Update(Strict):
     id: str
     text: str
     type: ChangedType = None
+    when: Cues = ""
     reason: str = ""
 
 
@@ -51,6 +57,7 @@ class Merge(Strict):
     ids: list[str] = Field(min_length=2)
     text: str
     type: ChangedType = None
+    when: Cues = ""
     reason: str = ""
 
 
@@ -67,8 +74,16 @@ class Remove(Strict):
     reason: str = ""
 
 
-Step = Add | Update | Merge | Move | Remove
-_OPS = ("add", "update", "merge", "move", "remove")
+class Cue(Strict):
+    op: Literal["cue"]
+    id: str
+    when: Cues = ""
+    reason: SkipJsonSchema[str] = ""
+
+
+Change = Add | Update | Merge | Move | Remove
+Step = Change | Cue
+_OPS = ("add", "update", "merge", "move", "remove", "cue")
 
 
 class Reply(Strict):

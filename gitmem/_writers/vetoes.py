@@ -25,9 +25,17 @@ def veto_keys(op: str, nodes: Sequence[Node], text: str = "") -> set[str]:
     return {ids.derive(action, ids.of_text(node.block.text), *detail) for node in nodes}
 
 
+def cue_key(node: Node, cues: str | None) -> str:
+    """To take back a dream is no verdict on other cues, nor on a rewording of the entry."""
+    return ids.derive("cue", ids.of_text(node.block.text), cues or "")
+
+
 def keys_of(deltas: Iterable[Delta]) -> set[str]:
     found: set[str] = set()
     for delta in deltas:
+        if delta.changes_only_cues:
+            found.add(cue_key(delta.node, delta.node.block.value("when")))
+            continue
         before = delta.sources or ([delta.before] if delta.before else [])
         found |= veto_keys(delta.op, before, delta.after.block.text if delta.after else "")
     return found
@@ -74,6 +82,21 @@ class Vetoes:
         for delta in commit.deltas():
             if delta.op == "removed" and delta.node.id in self._departed:
                 yield delta.node.block.text
+
+    @cached_property
+    def _edits(self) -> dict[str, list[Commit]]:
+        """By id, the revisions in which a person or an agent changed an entry."""
+        found: dict[str, list[Commit]] = {}
+        for commit in self._history.walk():
+            if commit.kind in ("manual", "agent"):
+                for id in (op.id for op in commit.operations if op.op == "changed"):
+                    found.setdefault(id, []).append(commit)
+        return found
+
+    def were_cues_cleared(self, id: str) -> bool:
+        deltas = (delta for commit in self._edits.get(id, ()) for delta in commit.deltas())
+        own = (delta for delta in deltas if delta.node.id == id and delta.changes_only_cues)
+        return any(not delta.node.block.value("when") for delta in own)
 
     def was_removed(self, text: str) -> bool:
         """Whether history removed this text, or a person removed it in other words."""

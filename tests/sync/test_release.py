@@ -7,7 +7,7 @@ import pytest
 from tests.entries.test_places import DROP, FRONT, NEVER, SAFE
 from tests.privacy.looking import holders, prune
 from tests.releases import FIRST, LATEST
-from tests.sync.people import ORIGIN, add, assert_sound, clone, files, git, sync, texts
+from tests.sync.people import ORIGIN, add, assert_sound, clone, dream, files, git, sync, texts
 
 on_each_release = pytest.mark.parametrize("revision", [FIRST, LATEST])
 on_the_latest = pytest.mark.parametrize("revision", [LATEST])
@@ -179,3 +179,27 @@ def test_what_i_accept_holds_on_my_machine_with_the_other_release(
     settle(laptop, desktop, old_sync)
     for told in (laptop.json("context")["text"], old("context")["text"]):
         assert [rule in told for rule in rules] == [True, True, False]
+
+
+@on_each_release
+def test_cues_outlast_all_that_it_does_and_stay_out_of_its_text(laptop, desktop, old, old_sync):
+    cues = "don't pin it; git push --force; 发布"
+    (laptop.memory().path() / "hand.md").write_text("- Tests need Postgres 15 on port 5433.\n")
+    by_hand = laptop.json("list")[0]["id"]
+    edited, dropped = (add(laptop, text) for text in ("The queue is NATS.", "Docs are generated."))
+    settle(laptop, desktop, old_sync)
+
+    dream(laptop, *({"op": "cue", "id": id, "when": cues} for id in (by_hand, edited, dropped)))
+    theirs = desktop.memory().path() / "hand.md"
+    theirs.write_text(theirs.read_text().replace("15", "16"))
+    old("forget", dropped)
+    settle(laptop, desktop, old_sync)
+    old("edit", edited, "--text", "The queue is Kafka.", "--topic", "queues")
+    settle(laptop, desktop, old_sync)
+
+    wanted = {"Tests need Postgres 16 on port 5433.": cues, "The queue is Kafka.": cues}
+    assert {each["text"]: each["when"] for each in laptop.json("list")} == wanted
+    assert {each["text"]: each["pinned"] for each in old("list")} == dict.fromkeys(wanted, False)
+    laptop.run("purge", "--text", "git push --force", "--yes")
+    settle(laptop, desktop, old_sync)
+    assert holders("push --force", laptop.store, desktop.store) == []

@@ -223,3 +223,32 @@ def test_a_dream_shows_progress_and_is_approved_in_part_or_rejected(api, notes, 
     button(page, "Go ahead").click()
     said(page, "Rejected")
     assert (notes.runs()[0].status, texts(notes)) == ("cancelled", before)
+
+
+def test_cues_are_written_shown_and_cleared(notes, serve, visit):
+    site = serve()
+    page = visit(site, site.project)
+    button(page, "Add an entry").click()
+    page.get_by_label("Text", exact=True).fill("Push a tag to release.")
+    page.get_by_label("Needed when").fill("ship it --> now")
+    button(page, "Save").click()
+    said(page, "cannot hold")
+    page.get_by_label("Needed when").fill("ship it; <b>go live</b>")
+    button(page, "Save").click()
+    expect(row(page, "Push a tag")).to_contain_text("Needed when: ship it; <b>go live</b>")
+    (id,) = (entry.id for entry in notes.entries() if entry.when)
+
+    edit(page, "Push a tag", "Push a signed tag to release.")
+    expect(page.get_by_label("Needed when")).to_have_value("ship it; <b>go live</b>")
+    notes.edit(id, when="cut a build")
+    button(page, "Save").click()
+    expect(row(page, "signed tag")).to_contain_text("Needed when: cut a build")
+
+    button(row(page, "signed tag"), "Edit").click()
+    page.get_by_label("Needed when").fill("")
+    button(page, "Save").click()
+    expect(row(page, "signed tag")).not_to_contain_text("Needed when")
+    assert notes.get(id).when is None
+    row(page, "signed tag").get_by_label("History").click()
+    expect(page.locator(".life")).to_contain_text('ues cleared (was "cut a build")')
+    expect(page.locator(".life")).to_contain_text("Needed when ship it")

@@ -26,6 +26,10 @@ Paths = Annotated[
     list[str] | None,
     Param("--paths GLOB", "It applies to these files of the project; repeatable, or none."),
 ]
+When = Annotated[
+    str | None,
+    Param("--when CUES", "What you would type when it is needed, with ; between phrases; or none."),
+]
 
 
 def add(
@@ -45,6 +49,7 @@ def add(
     ] = None,
     pin: Annotated[bool, Param("--pin", "Protect it from dreams.")] = False,
     paths: Paths = None,
+    when: When = None,
     reason: Reason = None,
 ) -> None:
     """Store an entry.
@@ -53,6 +58,7 @@ def add(
 
         gitmem add "Run migrations before the test suite." --type rule --pin
         gitmem add "Never edit these by hand." --type rule --paths 'api/generated/**'
+        gitmem add "Bump the version, then push a tag." --when "ship it; cut a release"
         gitmem add -g "I prefer tabs in Makefiles only."
         git log -1 --format=%B | gitmem add - --topic releases
     """
@@ -68,6 +74,7 @@ def add(
         supersedes=supersedes,
         pin=pin,
         paths=paths or None,
+        when=when,
         reason=reason,
     )
     call.answer(entry, view.stored("Stored in", entry))
@@ -84,6 +91,7 @@ def edit(
     importance: Importance = None,
     expires: Expires = None,
     paths: Paths = None,
+    when: When = None,
     reason: Reason = None,
     file: Annotated[
         str | None, Param("--file FILE", "With no ID: open this, not MEMORY.md.", completion.files)
@@ -108,6 +116,7 @@ def edit(
         "importance": importance,
         "expires": expires,
         "paths": paths or None,
+        "when": when,
     }
     given = {name: value for name, value in fields.items() if value is not None}
     if id is None:

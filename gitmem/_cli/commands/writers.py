@@ -45,8 +45,8 @@ def dream(
     is over budget. A risky plan is held for `gitmem runs approve`.
 
     Any agent or script may write the plan itself from `gitmem list --json`. It is JSON:
-    {"operations": [...]}, where each operation has a "reason" and an "op": add (text, type),
-    update (id, text), merge (ids, text), move (id, topic) or remove (id).
+    {"operations": [...]}, where each operation has a "reason" and an "op": add (text, type,
+    when), update (id, text), merge (ids, text), move (id, topic), remove (id) or cue (id, when).
 
         gitmem dream --dry-run
         gitmem dream --offline

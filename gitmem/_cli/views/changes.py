@@ -5,8 +5,16 @@ from itertools import groupby
 
 from gitmem import _effect_words as words
 from gitmem._cli.text import Line, Span, count
-from gitmem._cli.views.entries import MAIN_FILE, below_lead_in, block, in_passage, place, plain
-from gitmem._entries.weighing import weakens_a_rule
+from gitmem._cli.views.entries import (
+    MAIN_FILE,
+    below_lead_in,
+    block,
+    cue_rows,
+    in_passage,
+    place,
+    plain,
+)
+from gitmem._entries.weighing import only_adds_cues, weakens_a_rule
 from gitmem._format import compare, subject, tally
 from gitmem._short import short_id
 from gitmem.records import Change, Entry
@@ -27,12 +35,16 @@ def changes(
     with_rules: bool = False,
     among: Sequence[Change] = (),
 ) -> Iterator[Line]:
-    """`among` are others that are shown with these. The main file is named only beside another."""
+    """`among` are others that are shown with these. The main file is named only beside another.
+
+    Entries that only got cues come last, since a dream makes many such changes.
+    """
     files = {subject(change).file for change in (*items, *among)}
-    groups: dict[str, list[Change]] = {}
-    for change in sorted(items, key=_position):
-        groups.setdefault(place(subject(change), with_file=files != {MAIN_FILE}), []).append(change)
-    for heading, group in groups.items():
+    groups: dict[tuple[bool, str], list[Change]] = {}
+    for change in sorted(items, key=lambda each: (only_adds_cues(each), _position(each))):
+        heading = place(subject(change), with_file=files != {MAIN_FILE})
+        groups.setdefault((only_adds_cues(change), heading), []).append(change)
+    for (_, heading), group in groups.items():
         yield Line(indent, ("bold", heading))
         for _, alike in groupby(group, key=_journey):
             yield from _together(list(alike), indent + "  ", with_rules)
@@ -89,8 +101,8 @@ def change_block(
     for heading, alike in words.side_effects(change):
         yield Line(margin, ("cyan", f"{heading}:"), hang=len(margin))
         yield from _affected(alike, margin)
-    if change.reason:
-        yield from block([("", margin), ("dim", "why: ")], plain(change.reason))
+    if words.reason(change):
+        yield from block([("", margin), ("dim", "why: ")], plain(words.reason(change)))
     if fate := words.fate(change):
         yield Line(margin, ("magenta", fate))
     for heading, entry in words.instead(change):
@@ -115,7 +127,7 @@ def _label(change: Change) -> list[Span]:
 
 def _rows(change: Change, style: str, these: str) -> list[list[Span]]:
     if not change.before or not change.after:
-        return in_passage(subject(change), style)
+        return [*in_passage(subject(change), style), *cue_rows(subject(change))]
     return _edit(change.before, change.after, these, moved=change.op == "moved")
 
 
@@ -127,7 +139,7 @@ def _merged(change: Change, margin: str) -> Iterator[Line]:
             rows[-1].append(("dim", f"  (from {place(source)})"))
         yield from block([("", margin), ("dim", f"  {short_id(source.id)}  ")], rows)
     yield Line(margin, ("dim", "became this"))
-    yield from block([("", margin + "  ")], in_passage(entry, "green"))
+    yield from block([("", margin + "  ")], [*in_passage(entry, "green"), *cue_rows(entry)])
 
 
 def by_file(items: Sequence[Change], indent: str = "") -> Iterator[Line]:

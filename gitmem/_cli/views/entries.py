@@ -77,6 +77,10 @@ def badges(entry: Entry) -> list[Span]:
     return [("", "  "), ("cyan", f"({', '.join(words)})")] if words else []
 
 
+def cue_rows(entry: Entry) -> list[list[Span]]:
+    return [[("dim", f"when: {entry.when}")]] if entry.when else []
+
+
 def reading(found: Reading) -> Iterator[Line]:
     yield from map(Line, split_lines(found.passage))
     yield Line()
@@ -104,6 +108,7 @@ def listing(entries: Sequence[Entry]) -> Iterator[Line]:
 def stored(verb: str, entry: Entry) -> Iterator[Line]:
     yield Line(f"{verb} ", ("bold", place(entry, with_file=True)))
     yield from entry_block(entry)
+    yield from block([("", " " * 12)], cue_rows(entry))
 
 
 def rivals(entries: Sequence[Entry], resolve_command: str) -> Iterator[Line]:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from gitmem._cli.text import Line, count
 from gitmem._cli.views.changes import by_file, by_scope, changes
 from gitmem._cli.views.entries import entry_block
+from gitmem._entries.weighing import only_adds_cues
 from gitmem._format import tally
 from gitmem._short import short_rev
 from gitmem.records import Outcome, Run
 
 _MOST_TO_LIST = 40
+_MOST_CUED = 8
 
 
 def outcome(
@@ -27,11 +29,17 @@ def outcome(
     if happened:
         counts = f": {tally(result.changes)}." if result.changes else "."
         yield Line(would or done, counts, hang=2)
-        if (result.rev or not would) and (brief or len(result.changes) > _MOST_TO_LIST):
+        listed = list(result.changes)
+        if result.rev and sum(map(only_adds_cues, listed)) > _MOST_CUED:
+            listed = [change for change in listed if not only_adds_cues(change)]
+        if (result.rev or not would) and (brief or len(listed) > _MOST_TO_LIST):
             yield from by_scope(result.changes, scope_name, by_file, "  ")
-        elif result.changes:
+        elif listed:
             yield Line()
-            yield from by_scope(result.changes, scope_name, changes)
+            yield from by_scope(listed, scope_name, changes)
+        if result.rev and len(listed) < len(result.changes):
+            yield Line()
+            yield Line(("dim", "Read the cues: "), command("show", short_rev(result.rev)))
     elif result.kept or not result.notes:
         yield Line(nothing)
     if result.kept:

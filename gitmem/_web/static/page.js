@@ -185,24 +185,25 @@ addEventListener("submit", async (event) => {
   if (form.matches(".choice")) delete body.all;
   if (form.matches(".editor")) {
     body.text = form.elements.text.value;
-    if (body.type === form.elements.type.defaultValue) delete body.type;
+    for (const name of ["type", "when"]) if (body[name] === form.elements[name].defaultValue) delete body[name];
   }
   if (!form.dataset.confirm || (await confirmed(form.dataset.confirm))) act(form.action, body, form);
 });
 
 // Editing in place
 
-const isTyped = (form) => form.elements.text.value !== form.elements.text.defaultValue;
+const isTyped = (form) => [form.elements.text, form.elements.when].some((field) => field.value !== field.defaultValue);
 
 function openEditor(holder, action) {
   if (!$(".editor", holder)) {
     const form = $("#editor").content.firstElementChild.cloneNode(true);
     form.action = `${content().dataset.actions}/${action}`;
     if (action === "edit") {
-      const { id, base, type, text } = holder.dataset;
+      const { id, base, type, text, when } = holder.dataset;
       $$("[data-new]", form).forEach((field) => field.remove());
       form.elements.text.defaultValue = JSON.parse(text);
       form.elements.type.defaultValue = type;
+      form.elements.when.defaultValue = JSON.parse(when);
       // The save is merged against the revision that was on the page when editing began.
       for (const [name, value] of Object.entries({ id, base })) form.append(element("input", { type: "hidden", name, value }));
     }

@@ -1,6 +1,6 @@
 """A model's plan for a dream: every entry against every conversation, in requests that fit."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -77,22 +77,41 @@ def consult(
     tree: Tree,
     every: Sequence[Sequence[Shown]],
     pages: Sequence[Sequence[Mapping[str, Any]]],
+    uncued: Container[str] = (),
 ) -> plan.Reply:
-    """Pages go oldest first. Where replies name the same entry, the later one wins."""
+    """Pages go oldest first. Where replies name the same entry, the later one wins.
+
+    Cues are asked for once, with the last page, and for no more entries than a reply has room for.
+    """
     steps: list[plan.Step] = []
+    cues: list[plan.Step] = []
     summaries = []
     for batch in every:
         ids = [entry["id"] for entry in batch]
-        for page in pages:
-            seen = {"today": date.today().isoformat(), "conversations": page}
+        for number, page in enumerate(pages, 1):
+            seen: dict[str, Any] = {"today": date.today().isoformat(), "conversations": page}
+            asked = [id for id in ids if id in uncued][: max(model.most_operations // 2, 1)]
+            if asked and number == len(pages):
+                seen["need_cues"] = asked
             reply = model.ask(plan.Reply, {"entries": batch}, seen, ids=ids)
-            whole = [_with_whole_ids(step, ids) for step in reply.operations]
+            cues += _cues(reply, seen.get("need_cues", ()))
+            changes = (step for step in reply.operations if not isinstance(step, plan.Cue))
+            whole = [_with_whole_ids(step, ids) for step in changes]
             taken = {id for step in whole for id in plan.ids_in(step)}
             steps = [step for step in steps if taken.isdisjoint(plan.ids_in(step))] + whole
-            if reply.operations:
+            if whole:
                 summaries.append(reply.summary)
     summary = summaries[0] if len(summaries) == 1 else None
-    return plan.Reply(summary=summary, operations=novel(steps, tree))
+    return plan.Reply(summary=summary, operations=[*novel(steps, tree), *cues])
+
+
+def _cues(reply: plan.Reply, asked: Sequence[str]) -> Iterator[plan.Cue]:
+    """Those for any other entry are dropped, and cost the plan nothing."""
+    for step in reply.operations:
+        if isinstance(step, plan.Cue):
+            fitting = [id for id in asked if id.startswith(step.id.strip().lower())]
+            if len(fitting) == 1:
+                yield step.model_copy(update={"id": fitting[0]})
 
 
 def _with_whole_ids(step: plan.Step, shown: Sequence[str]) -> plan.Step:

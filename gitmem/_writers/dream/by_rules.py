@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from gitmem._entries import blocks, lead_ins, meaning, notes
+from gitmem._entries import blocks, cues, lead_ins, meaning, notes
 from gitmem._entries.tree import Node, Tree
 from gitmem._store.paths import MAIN_FILE, PROFILE_FILE, is_artifact
 from gitmem._writers import plan
@@ -38,6 +38,7 @@ def steps(
     tree: Tree, earlier: Sequence[plan.Step], vetoes: Vetoes, budget: int, *, merge: bool
 ) -> list[plan.Step]:
     """For the entries that the `earlier` steps leave alone."""
+    earlier = [step for step in earlier if not isinstance(step, plan.Cue)]
     taken = {id for step in earlier for id in plan.ids_in(step)}
     free = [node for node in subjects(tree) if node.id not in taken and not node.block.value("pin")]
     droppable = [node for node in free if not veto_keys("removed", [node]) & vetoes.keys]
@@ -53,7 +54,7 @@ def steps(
         found.append(plan.Merge(op="merge", ids=ids, text=text, reason="they say the same"))
     taken = {id for step in found for id in plan.ids_in(step)}
     if MAIN_FILE in tree.files:
-        size = len(tree.files[MAIN_FILE].data) + _growth(tree, [*earlier, *found])
+        size = len(cues.stripped(tree.files[MAIN_FILE].data)) + _growth(tree, [*earlier, *found])
         movable = [node for node in free if node.id not in taken]
         # Who took a spill back wants the file whole, not other entries moved instead.
         if size > budget and sum(bool(veto_keys("moved", [n]) & vetoes.keys) for n in movable) < 2:
@@ -62,7 +63,7 @@ def steps(
 
 
 def _size(node: Node) -> int:
-    return len((node.block.gap + node.block.raw).encode("utf-8", "replace"))
+    return len(cues.stripped((node.block.gap + node.block.raw).encode("utf-8", "replace")))
 
 
 def _growth(tree: Tree, steps: Sequence[plan.Step]) -> int:
@@ -72,7 +73,7 @@ def _growth(tree: Tree, steps: Sequence[plan.Step]) -> int:
         nodes = [n for id in plan.ids_in(step) if (n := tree.by_id[id]).path == MAIN_FILE]
         growth -= sum(map(_size, nodes))
         stays = nodes or (isinstance(step, plan.Add) and not step.topic)
-        if stays and not isinstance(step, plan.Move | plan.Remove):
+        if stays and not isinstance(step, plan.Move | plan.Remove | plan.Cue):
             growth += len(step.text.encode("utf-8", "replace")) + 50
     return growth
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from gitmem._entries import cues
 from gitmem._search import reading
 from gitmem._store import lookup
 from gitmem._store.history import History
@@ -9,7 +10,7 @@ from gitmem._store.paths import MAIN_FILE, byte_budget
 from gitmem._store.summary import summarise
 from gitmem._writers import holding
 from gitmem._writers.apply import Application
-from gitmem._writers.dream import by_model, by_rules, view
+from gitmem._writers.dream import by_model, by_rules, cueing, view
 from gitmem._writers.evidence import Unreviewed
 from gitmem._writers.model import Model
 from gitmem._writers.plan import Plan, Reply
@@ -67,9 +68,10 @@ def _plan(
         most_pages = max(_MOST_REQUESTS // len(batches), 1)
         unreviewed = Unreviewed(run, transcripts, model.room, most_pages)
         if batches[0] or unreviewed.pages[0]:
-            reply = by_model.consult(model, tree, batches, unreviewed.pages)
+            uncued = cueing.chosen(tree, history, shown, run.workspace.settings["dream.cues"])
+            reply = by_model.consult(model, tree, batches, unreviewed.pages, uncued)
     main = tree.files.get(MAIN_FILE)
-    budget = byte_budget(main.data if main else b"", run.workspace.settings)
+    budget = byte_budget(cues.stripped(main.data) if main else b"", run.workspace.settings)
     steps = by_rules.steps(tree, reply.operations, Vetoes(history), budget, merge=not model)
     plan = Plan(base=history.head, summary=reply.summary, operations=[*reply.operations, *steps])
     return plan, unreviewed

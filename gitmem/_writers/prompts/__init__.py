@@ -9,6 +9,7 @@ from gitmem._text import to_text
 from gitmem.errors import InvalidInput
 
 WRITERS = ("checkpoint", "dream", "distill", "profile")
+_WITH_CUES = ("checkpoint", "dream")
 _LONGEST = 64 * 1024
 
 
@@ -18,8 +19,9 @@ def path(home: Home, writer: str) -> str:
 
 
 def text(home: Home, writer: str) -> str:
-    """The writer's prompt, and after it the rule about evidence, which cannot be overridden."""
-    return "\n\n".join(map(_read, (path(home, writer), _shipped("evidence"))))
+    """The writer's prompt, and after it the parts that cannot be overridden."""
+    fixed = ("cues", "evidence") if writer in _WITH_CUES else ("evidence",)
+    return "\n\n".join(map(_read, (path(home, writer), *map(_shipped, fixed))))
 
 
 def _shipped(name: str) -> str:
