@@ -703,19 +703,26 @@ class Memory:
         prompt: str | None = None,
         file: Path | None = None,
         command: str | None = None,
+        why: str | None = None,
     ) -> Injection:
         """The text that an agent starts with. A session's scope adds its checkpoint and notes.
 
         Without a `budget` in tokens, it fits the setting `prompt_budget` and the clients' limit.
         With `client`, it leaves out what that client loads by itself. With a `prompt`, a `file` or
         a `command`, it is what would be recalled at that moment instead, which may be nothing.
+        With an entry's id as `why`, it also says why that entry is or is not in the text.
         """
         agent = _clients.known(client) if client is not None else _clients.named("agent")
+        workspace = self._workspace
         if (prompt, file, command) == (None, None, None):
-            return _agents.injection.inject(self._workspace, budget, agent).record
-        return _agents.recalled.preview(
-            self._workspace, agent, prompt, os.fspath(file or ""), command
-        )
+            if why is not None:
+                return _agents.why.at_start(workspace, agent, budget, why)
+            return _agents.injection.inject(workspace, budget, agent).record
+        moment = prompt or "", os.fspath(file or ""), command or ""
+        preview = _agents.recalled.Preview(workspace, agent, *moment)
+        if why is not None:
+            return _agents.why.at_moment(workspace, preview, why)
+        return preview.recalled().injection()
 
     @recovering
     def history(self, query: str, *, limit: int = 10, around: int = 1) -> list[Message]:

@@ -57,6 +57,8 @@ _CHANGING_WORD = {
     "sort": r"-[a-z]*o|--output",
 }
 """What makes one of those change something after all."""
+_CHANGE_EVERY_OPERAND = ("mv", "rm", "tee", "touch", "unlink")
+_CHANGE_THE_LAST = ("cp", "install", "ln")
 _ONLY_ASCII = bytes(range(128)) + b"x" * 128
 """The grammar's scanner crashes the process on a high code point after `{`, so it sees none."""
 _ASSIGNMENT = r"[A-Za-z_]\w*="
@@ -99,6 +101,18 @@ class Command(NamedTuple):
             if ">" in operator and not is_descriptor and not target.startswith("/dev/"):
                 found.append(target)
         return found
+
+    @property
+    def changed(self) -> list[str]:
+        """The files and folders that it makes, changes or removes, where its program is known."""
+        program, operands = self.program, self.operands
+        if program == "git" and operands:
+            program, *operands = operands
+        if program in _CHANGE_EVERY_OPERAND:
+            return self.written + operands
+        if program in _CHANGE_THE_LAST and len(operands) > 1:
+            return self.written + operands[-1:]
+        return self.written
 
     @property
     def is_for_looking(self) -> bool:

@@ -496,6 +496,20 @@ class Injection:
     text: str
     included: int = 0
     left_out: int = 0
+    why: Explanation | None = None
+    """Set if an entry was asked about."""
+
+
+@_record
+class Explanation:
+    """Whether an entry is in the text that an agent is given, and why."""
+
+    id: str
+    scope: str
+    is_given: bool
+    reason: str
+    score: float | None = None
+    """Its score for a prompt, a file or a command, if it got as far as having one."""
 
 
 @_record

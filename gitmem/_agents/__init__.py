@@ -12,6 +12,7 @@ __all__ = [
     "install",
     "recall",
     "recalled",
+    "why",
     "why_at_start",
 ]
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
         install,
         recall,
         recalled,
+        why,
         why_at_start,
     )
 else:

@@ -11,27 +11,49 @@ from zlib import crc32
 
 import gitmem
 from gitmem import _entries, _search
+from gitmem._agents import touched
 from gitmem._clients.client import Client, Situation, folders_above
-from gitmem._home import disk, given, trace
+from gitmem._home import disk, given, state, trace
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope, is_id
 from gitmem._projects.agent_scopes import agent_scopes
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator, Sequence
 
     from tantivy import Searcher
 
     from gitmem._entries.passages import Passage
+    from gitmem._search.corpus import Corpus
     from gitmem._search.documents import Indexed
+    from gitmem._search.evidence import Score
     from gitmem._shell import Command
 
-Found = list[tuple[str, "Passage", str]]
-"""Each passage with its scope, and with the kind of moment that called for it."""
+
+class Match(NamedTuple):
+    """A passage that is worth giving."""
+
+    scope: str
+    passage: Passage
+    how: str
+    """The kind of moment that called for it."""
+    visit: given.EntryKey | None = None
+    """Set if it names a file or a command, which brings its best few notes once and no more."""
+
+
+class Call(NamedTuple):
+    """One thing in a moment that may call for notes."""
+
+    how: str
+    name: str
+    """The file or the command, and "" for a prompt or an error."""
+    scores: list[Score]
+
+
+Found = list[Match]
 
 _MOST_FILES = 8
 _MOST_COMMANDS = 6
-_MOST_WORDS = 20
 
 
 class Moment:
@@ -59,11 +81,7 @@ class Moment:
         commands = _commands(command)[:_MOST_COMMANDS]
         # Looking around calls for no note, and so spares the hook the index.
         self.commands = [each for each in commands if not each.is_for_looking]
-        for each in commands:
-            folder = os.path.join(self.folder, os.path.expanduser(each.folder))
-            words = [*each.words[:_MOST_WORDS], *(target for _, target in each.redirections)]
-            named += filter(os.path.isfile, [os.path.join(folder, word) for word in words])
-            named += [os.path.join(folder, file) for file in each.written]
+        named += [file for each in commands for file in touched.files(each, self.folder)]
         self.files = list(dict.fromkeys(map(os.path.realpath, named)))[:_MOST_FILES]
 
     def add_output(self, command: str, output: str) -> None:
@@ -127,22 +145,13 @@ def find(
 
     def search(searcher: Searcher, names: list[str]) -> Found:
         corpus = _search.corpus.Corpus(searcher, names, today, is_unasked=True)
-        ruling = _search.recall.for_paths(corpus, paths, is_new) if paths else []
-        others = [
-            (each, "file") for path in paths for each in _search.recall.naming_file(corpus, path)
-        ]
-        for command in moment.commands:
-            others += [(each, "command") for each in _search.recall.naming_command(corpus, command)]
-        if moment.failure:
-            others += [
-                (each, "command") for each in _search.recall.for_failure(corpus, moment.failure)
-            ]
-        if moment.prompt:
-            others += [
-                (each, "prompt") for each in _search.recall.for_prompt(corpus, moment.prompt)
-            ]
-        found = _by_file([(each.scope, corpus.passage(each), "file") for each in ruling])
-        return found + [(p.scope, corpus.passage(p), how) for p, how in others if is_new(p)]
+        ruling = _search.globs.for_paths(corpus, paths, is_new) if paths else []
+        found = _by_file([Match(each.scope, corpus.passage(each), "file") for each in ruling])
+        for how, name, scores in calls(home, corpus, moment, paths):
+            its_visit = _visit(among, [how, name], today) if name else None
+            good = (each.passage for each in scores if each.suffices and its_visit not in seen)
+            found += [Match(p.scope, corpus.passage(p), how, its_visit) for p in good if is_new(p)]
+        return found
 
     if wait:
         return _search.index.read(home, among, search)
@@ -158,8 +167,26 @@ def find(
     return result[0]
 
 
+def calls(
+    home: Home, corpus: Corpus, moment: Moment, paths: list[str], also: Sequence[Indexed] = ()
+) -> Iterator[Call]:
+    """With the passages that each may call for. `also` are scored though the index finds others."""
+    recall = _search.recall
+    for path in paths:
+        yield Call("file", path, recall.for_file(corpus, path, also))
+    for command in moment.commands:
+        name = " ".join([command.program, *command.operands[:2]])
+        yield Call("command", name, recall.for_command(corpus, command, also))
+    if moment.failure:
+        yield Call("command", "", recall.for_failure(corpus, moment.failure))
+    if moment.prompt:
+        has_models = os.path.isdir(state.MODELS.place(home))
+        nearness = _search.semantic.prompts.nearness(home) if has_models else None
+        yield Call("prompt", "", recall.for_prompt(corpus, moment.prompt, nearness, also))
+
+
 def _visit(among: list[Scope], paths: list[str], today: str) -> given.EntryKey:
-    """Stands among the entries that a reader has seen, to say that these files bring no more."""
+    """Stands among the entries that a reader has seen, to say that these names bring no more."""
     facts = [today, *(str(scope.head()) for scope in among), *paths]
     return "visit", f"{crc32(ascii(facts).encode()):08x}"
 
@@ -167,8 +194,8 @@ def _visit(among: list[Scope], paths: list[str], today: str) -> given.EntryKey:
 def _by_file(found: Found) -> Found:
     """A file's rules for the same paths count as one passage, so that they arrive together."""
     groups: dict[tuple[str, ...], list[Passage]] = {}
-    for scope, passage, _ in sorted(found, key=lambda each: (each[1].file, each[1].line)):
+    for scope, passage, *_ in sorted(found, key=lambda each: (each[1].file, each[1].line)):
         groups.setdefault((scope, passage.file, *passage.paths), []).append(passage)
     joined = {key: first.joined(*rest) for key, (first, *rest) in groups.items()}
     ranked = sorted(joined.items(), key=lambda each: each[1].rank)
-    return [(str(key[0]), passage, "file") for key, passage in ranked]
+    return [Match(str(key[0]), passage, "file") for key, passage in ranked]

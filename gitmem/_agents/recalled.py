@@ -6,9 +6,10 @@ from contextlib import nullcontext
 
 from gitmem import _agents, _clients
 from gitmem._agents.inert import inert
-from gitmem._agents.recall import Found, Moment, Reader, find
+from gitmem._agents.recall import Found, Match, Moment, Reader, find
 from gitmem._clients.client import Client, Situation
 from gitmem._clients.notices import Notices
+from gitmem._entries.passages import Passage
 from gitmem._home import given, kinds, trace
 from gitmem._home.scope import Scope
 from gitmem._search.reading import Marks
@@ -24,71 +25,127 @@ _OPENING = (
     "Where the code disagrees with a note, trust the code.\n"
 )
 _CLOSING = "</gitmem-recall>"
+_MORE = "\n[{} on this, which a search of memory finds.]\n"
+_MANY = 20
+_MORE_BYTES = 80
 
 
-def give(workspace: Workspace, found: Found, reader: Reader) -> Injection:
-    """The text for the first few of these passages, which are then recorded as given."""
-    home, marks = workspace.home, Marks(workspace)
-    audience = Audience(reader.client, reader.situation, workspace.project.checkout)
-    view = View(workspace, Occasion.RECALL, audience)
-    texts: list[str] = []
-    room, included, left_out = MOST_BYTES - len(_OPENING + _CLOSING) - 1, 0, 0
+class Recalled:
+    """The text for the first few passages that were found, and what became of the others."""
+
+    def __init__(self, workspace: Workspace, reader: Reader, record: given.Given) -> None:
+        self._home, self._agent, self._record = workspace.home, reader.agent, record
+        self._marks = Marks(workspace)
+        audience = Audience(reader.client, reader.situation, workspace.project.checkout)
+        self._view = View(workspace, Occasion.RECALL, audience)
+        self._texts: list[str] = []
+        self._room = MOST_BYTES - len(_OPENING + _CLOSING) - _MORE_BYTES
+        self._more = 0
+        self.shown: list[given.EntryKey] = []
+        self.left_out: set[given.EntryKey] = set()
+        """Those for which there was no room."""
+        self.withheld: dict[given.EntryKey, Reason] = {}
+
+    def offer(self, match: Match) -> None:
+        name, record, agent = match.scope, self._record, self._agent
+        scope, keys = Scope(self._home, name), [(name, part.id) for part in match.passage.parts]
+        place = match.passage.file, match.passage.line
+        trace.note("recall found %s line %d, for a %s", *place, match.how)
+        has = record.has(agent)
+        if has.issuperset(keys) or self.left_out.issuperset(keys):
+            return
+        passage = self._view.given(scope, match.passage)
+        if isinstance(passage, Reason):
+            self.withheld |= dict.fromkeys(keys, passage)
+            if passage is not Reason.CLIENT_HAS_IT or self._view.audience.is_sure:
+                record.see(agent, keys)
+            return
+        seen = {part.id for part in passage.parts if (name, part.id) in has}
+        if len(seen) == len(passage.parts):
+            record.see(agent, keys)
+            return
+        if passage.paths and not passage.steps:
+            items = {part.id for part in passage.parts if part.bullet == "-"}
+            passage = passage.without(seen & items) or passage
+        first = next((part.id for part in passage.parts if part.id not in seen), "")
+        if not (text := self._fitted(scope, passage, first)):
+            self.left_out.update(keys)
+            self._more += match.visit is not None
+            return
+        shown = [p.id for p in passage.parts if p.id == first or inert(p.source()) in text]
+        self._texts.append(text)
+        self._room -= len(text.encode())
+        self.shown += [(name, id) for id in shown]
+        record.add(agent, match.how, [(name, id) for id in shown])
+        record.hold(agent, _agents.delivery.versions(scope, passage, shown))
+        # The rest of a file's rules come with the next call. Another passage comes once.
+        record.see(agent, () if passage.paths else keys)
+        record.see(agent, [match.visit] if match.visit else ())
+
+    def _fitted(self, scope: Scope, passage: Passage, first: str) -> str | None:
+        if len(self._texts) == MOST_PASSAGES:
+            return None
+        label = "" if scope.kind is kinds.PROJECT else f"{scope.kind.heading.lower()}, "
+        # Only the best passage is worth giving in part.
+        for most in [None] if self._texts else [None, *range(self._room, 0, -100)]:
+            body = passage.text(self._marks.of(scope), most, first)
+            text = inert(f"\nFrom {label}{passage.file}:\n{body}\n")
+            if len(text.encode()) <= self._room:
+                return text
+        return None
+
+    def injection(self) -> Injection:
+        text = ""
+        if self._texts:
+            more = _MORE.format(_counted(self._more)) if self._more else ""
+            text = _OPENING + "".join(self._texts) + more + _CLOSING
+        return Injection(text=text, included=len(self.shown), left_out=len(self.left_out))
+
+
+def _counted(count: int) -> str:
+    """Recall does not look at all of very many."""
+    if count == 1:
+        return "There is 1 more note"
+    return f"There are {count if count <= _MANY else f'over {_MANY}'} more notes"
+
+
+def compose(workspace: Workspace, found: Found, reader: Reader) -> Recalled:
+    """What is given is recorded as given, if the reader has a session."""
+    home = workspace.home
     # Tools run in parallel, and so do their hooks: only one may find a passage new.
     held = given.changing(home, reader.session, reader.timeout) if reader.session else None
     with held or nullcontext(given.Given(home, None)) as record:
-        for name, passage, how in found:
-            scope, ids = Scope(home, name), [part.id for part in passage.parts]
-            seen = {id for its_scope, id in record.has(reader.agent) if its_scope == name}
-            keys = [(name, id) for id in ids]
-            trace.note("recall found %s line %d, for a %s", passage.file, passage.line, how)
-            if seen.issuperset(ids):
-                continue
-            news = view.given(scope, passage)
-            if news is Reason.CLIENT_HAS_IT and not audience.is_sure:
-                continue
-            if isinstance(news, Reason) or seen.issuperset(part.id for part in news.parts):
-                record.see(reader.agent, keys)
-                continue
-            passage = news
-            if passage.paths and not passage.steps:
-                items = {part.id for part in passage.parts if part.bullet == "-"}
-                passage = passage.without(seen & items) or passage
-            first = next((part.id for part in passage.parts if part.id not in seen), "")
-            label = "" if scope.kind is kinds.PROJECT else f"{scope.kind.heading.lower()}, "
-            place = label + passage.file
-            # Only the best passage is worth giving in part.
-            for most in [None] if texts else [None, *range(room, 0, -100)]:
-                text = inert(f"\nFrom {place}:\n{passage.text(marks.of(scope), most, first)}\n")
-                if len(text.encode()) <= room:
-                    break
-            if len(texts) == MOST_PASSAGES or len(text.encode()) > room:
-                left_out += len(ids)
-                continue
-            shown = [p.id for p in passage.parts if p.id == first or inert(p.source()) in text]
-            texts.append(text)
-            room, included = room - len(text.encode()), included + len(shown)
-            record.add(reader.agent, how, [(name, id) for id in shown])
-            record.hold(reader.agent, _agents.delivery.versions(scope, passage, shown))
-            # The rest of a file's rules come with the next call. Another passage comes once.
-            record.see(reader.agent, () if passage.paths else keys)
-    text = _OPENING + "".join(texts) + _CLOSING if texts else ""
-    return Injection(text=text, included=included, left_out=left_out)
+        recalled = Recalled(workspace, reader, record)
+        for match in found:
+            recalled.offer(match)
+    return recalled
 
 
-def preview(
-    workspace: Workspace, client: Client, prompt: str | None, file: str | None, command: str | None
-) -> Injection:
-    """What a conversation that has seen nothing yet would be given at that moment."""
-    if not (workspace.settings["enabled"] and workspace.settings["recall.auto"]):
-        return Injection(text="")
-    among = [scope for scope in workspace.agent_scopes() if scope.kind.is_lasting]
-    for scope in among:
-        workspace.try_capture(scope)
-    project, folder = workspace.project, _agents.injection.folder_of(workspace)
-    root = project.checkout.worktree if project.checkout else project.root or folder
-    moment = Moment(folder, prompt=Notices(_clients.every()).strip_prompt(prompt or ""))
-    moment.add_tool([file] if file else [], command or "")
-    reader = Reader(client, Situation(folder, reading=moment.files if file else ()))
-    among = [scope for scope in among if scope.head()]
-    found = find(workspace.home, among, moment, root, reader, wait=True)
-    return give(workspace, found or [], reader)
+def give(workspace: Workspace, found: Found, reader: Reader) -> Injection:
+    return compose(workspace, found, reader).injection()
+
+
+class Preview:
+    """A moment in a conversation that has seen nothing yet."""
+
+    def __init__(
+        self, workspace: Workspace, client: Client, prompt: str, file: str, command: str
+    ) -> None:
+        self._workspace = workspace
+        project, folder = workspace.project, _agents.injection.folder_of(workspace)
+        self.root = project.checkout.worktree if project.checkout else project.root or folder
+        self.moment = Moment(folder, prompt=Notices(_clients.every()).strip_prompt(prompt))
+        self.moment.add_tool([file] if file else [], command)
+        self._reader = Reader(client, Situation(folder, reading=self.moment.files if file else ()))
+        self.switched_off = next(
+            (key for key in ("enabled", "recall.auto") if not workspace.settings[key]), None
+        )
+        lasting = [scope for scope in workspace.agent_scopes() if scope.kind.is_lasting]
+        for scope in lasting:
+            workspace.try_capture(scope)
+        self.among = [scope for scope in lasting if scope.head() and not self.switched_off]
+
+    def recalled(self) -> Recalled:
+        home = self._workspace.home
+        found = find(home, self.among, self.moment, self.root, self._reader, wait=True)
+        return compose(self._workspace, found or [], self._reader)

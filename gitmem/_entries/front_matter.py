@@ -8,6 +8,8 @@ from gitmem._entries.comments import BREAK
 
 _FENCES = ("---", "+++")
 _MOST_LINES = 500
+_TAGS = ("tags", "tag", "aliases", "alias", "keywords", "categories", "triggers")
+_MOST_TAGS = 40
 
 
 def length(lines: Sequence[str]) -> int:
@@ -79,6 +81,13 @@ def description(text: str) -> str:
     if not text.startswith(_FENCES):
         return ""
     return value(text, "description") or value(text, "title")
+
+
+def tags(front: str) -> list[str]:
+    """The other names under which a file is to be found, from a list in either of YAML's forms."""
+    lines = [line for key in _TAGS for line in lines_of(front, key)]
+    found = (each.strip(" -#[]'\"") for line in lines for each in line.split(","))
+    return list(dict.fromkeys(filter(None, found)))[:_MOST_TAGS]
 
 
 def with_line(text: str, key: str, words: str) -> str:

@@ -25,6 +25,10 @@ INNER = "inner"  # `python` and `3.11` in `python3.11`
 IN_SEQUENCE = (WORD, PIECE, LETTER)
 """The kinds that spell the text out once, in order. The others overlay them."""
 
+LONG = "<"
+"""Marks a word, unstemmed, that is long enough to be made of others, as `Datenbankmigration` is."""
+
+_SHORTEST_COMPOUND = 12
 _LONGEST_TERM = 128
 _LONGEST_WORD = 2000
 _MOST_KNOWN = 1 << 17
@@ -80,8 +84,9 @@ class _Terms(dict[str, tuple[str, str]]):
     """What `terms` gives for each word."""
 
     def __missing__(self, word: str) -> tuple[str, str]:
-        if word.isascii() and word.isalpha() and (word.islower() or word.istitle()):
-            pair = " " + stem(word.lower()[:_LONGEST_TERM]), ""
+        is_short = word.isascii() and len(word) < _SHORTEST_COMPOUND
+        if is_short and word.isalpha() and (word.islower() or word.istitle()):
+            pair = " " + stem(word.lower()), ""
         elif word.isascii() and len(pieces := word.translate(_AROUND_WORDS).split()) != 1:
             pair = terms(" ".join(pieces))
         elif word.isascii() and (bare := pieces[0].rstrip(".:")) != word:
@@ -125,6 +130,11 @@ def fold(word: str) -> str:
     letters = normalize("NFKD", normalize("NFKD", word).casefold()).replace("и\u0306", "й")
     plain = "".join(c for c in letters if not combining(c) and not c.isspace())
     return plain.translate(_PLAIN_LETTERS)[:_LONGEST_TERM]
+
+
+def is_in_word(character: str) -> bool:
+    """Whether it is of the kind that words between spaces are made of."""
+    return character.translate(_CLASSES) == "w"
 
 
 def is_latin(text: str) -> bool:
@@ -195,7 +205,9 @@ def _letters(text: str, start: int, end: int) -> list[Token]:
 def _chunk(text: str) -> tuple[Token, ...]:
     if text.isalpha() and (text.islower() or text.istitle()):
         word = fold(text)
-        return ((stem(word), WORD, 0, len(text)),) if word else ()
+        plain = ((stem(word), WORD, 0, len(text)),) if word else ()
+        is_long = len(word) >= _SHORTEST_COMPOUND
+        return (*plain, (LONG + word, INNER, 0, len(text))) if is_long else plain
     parts = [(word, a, b) for a, b in _parts(text) if (word := fold(text[a:b]))]
     kind = PIECE if len(parts) > 1 else WORD
     found: list[Token] = []

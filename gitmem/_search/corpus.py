@@ -13,7 +13,7 @@ from tantivy import DocAddress, Occur, Query, Searcher
 
 from gitmem import _entries
 from gitmem._search import documents
-from gitmem._search.documents import CONTEXT, SCHEMA, Indexed, any_term, term
+from gitmem._search.documents import CONTEXT, CUE, SCHEMA, Indexed, any_term, term
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -42,9 +42,12 @@ class Corpus:
             self._filters.append((Occur.MustNot, any_term("id", out)))
         self.size = self._count(term("kind", "passage"))
 
-    def frequency(self, word: str) -> int:
-        """How many passages hold a term."""
-        return self._count(term("terms", word)) if self._searcher.doc_freq("terms", word) else 0
+    def frequency(self, *words: str) -> int:
+        """How many passages hold a term, or any of several."""
+        known = [word for word in words if self._searcher.doc_freq("terms", word)]
+        if not known:
+            return 0
+        return self._count(any_term("terms", known) if known[1:] else term("terms", known[0]))
 
     def completions(self, prefix: str) -> list[str]:
         """Longer terms, shortest first. Some may be of no passage here: ask `frequency`."""
@@ -54,10 +57,28 @@ class Corpus:
     def has_phrase(self, words: list[str]) -> bool:
         return bool(self._count(_phrase(words)))
 
-    def with_phrase(self, words: list[str], most: int) -> list[Indexed] | None:
-        """The passages that hold these terms in a row; None if there are more than `most`."""
-        found = self._all(_phrase(words), most + 1)
-        return self._passages(found) if len(found) <= most else None
+    def naming(self, words: list[str], most: int) -> tuple[list[Indexed], int]:
+        """Passages that hold these terms in a row or in their cues, and how many do in all.
+
+        Of more than `most`, it gives the rules, those on that topic and the brief ones.
+        """
+        in_cues = _all_of(CUE + word for word in words)
+        holding = Query.boolean_query([(Occur.Should, _phrase(words)), (Occur.Should, in_cues)])
+        if not (count := self._count(holding)):
+            return [], 0
+        on_topic = _all_of(CONTEXT + word for word in words[:2])
+        signs = (holding, in_cues, on_topic, term("kind", documents.RULE))
+        scored = [(Occur.Should, Query.const_score_query(each, 1.0)) for each in signs]
+        found = self._best(Query.boolean_query(scored), [holding], most, by_length=True)
+        return self._passages(found), count
+
+    def holding(self, scope: str, file: str, id: str) -> Indexed | None:
+        """The passage of an entry of that file, unless the search does not cover it."""
+        found = self._all(term("file", documents.file_key(scope, file)), self.size or 1)
+        passages = self._passages(found)
+        own = (each for each in passages if id in each.ids)
+        led = (each for each in passages if any(part[0] == id for part in each.values[4]))
+        return next(own, None) or next(led, None)
 
     def globs(self) -> list[str]:
         """Those that passages apply to. Some may be of no passage here."""
@@ -82,11 +103,11 @@ class Corpus:
             required.append(term("type", type.casefold()))
         if file:
             required.append(term("file", file))
-        return self._passages(self._best("terms", groups, required, count, by_length))
+        return self._passages(self._best(_sum("terms", groups), required, count, by_length))
 
     def best_files(self, groups: Iterable[Group], count: int) -> list[str]:
         """The keys of the files that hold the most of these terms."""
-        found = self._best("file_terms", groups, [], count, True)
+        found = self._best(_sum("file_terms", groups), [], count, by_length=True)
         return [documents.stored(self._searcher, at)[0] for at in found]
 
     def file_terms(self, file: str) -> tuple[str, str, str, int]:
@@ -104,6 +125,11 @@ class Corpus:
             found += sorted(stored, key=lambda each: batch.index(each.key))
         return found[:count]
 
+    def opening(self, scope: str, file: str) -> Indexed | None:
+        """The first passage of a file that the search covers."""
+        keys = (item.partition(":")[0] for item in self._listing(scope, file).split())
+        return next(iter(self.first_of(keys, None, 1)), None)
+
     def keys(self, scope: str) -> list[str]:
         """The key of every passage of a scope, in force or not."""
         files = documents.stored_under(self._searcher, scope)["files"]
@@ -112,7 +138,10 @@ class Corpus:
         )
 
     def text(self, key: str) -> str:
-        return Indexed(documents.stored_under(self._searcher, key)).text
+        """What a passage means: the cues of its entries, and their text."""
+        passage = Indexed(documents.stored_under(self._searcher, key))
+        cues = "; ".join(passage.own_cues)
+        return f"{cues}. {passage.text}" if cues else passage.text
 
     def passage(self, indexed: Indexed) -> Passage:
         line = documents.line_in(self._listing(indexed.scope, indexed.file), indexed.key)
@@ -123,14 +152,8 @@ class Corpus:
         return documents.around(self._listing(indexed.scope, indexed.file), indexed.key, reach)
 
     def _best(
-        self,
-        field: str,
-        groups: Iterable[Group],
-        required: list[Query],
-        count: int,
-        by_length: bool,
+        self, scored: Query, required: list[Query], count: int, by_length: bool
     ) -> list[DocAddress]:
-        scored = Query.boolean_query([(Occur.Should, _best_of(field, each)) for each in groups])
         clauses = [(Occur.Must, Query.const_score_query(each, 0.0)) for each in required]
         query = Query.boolean_query([(Occur.Must, scored), *clauses, *self._filters])
         # Ties at the cut would be settled by position in the index, so all of them are taken.
@@ -161,7 +184,9 @@ class Corpus:
             return None
         terms, length = documents.passage_terms(rest)
         terms += "".join(f" {each}" for each in indexed.terms.split() if each[0] == CONTEXT)
-        return Indexed([indexed.key, indexed.scope, terms, length, indexed.standing, list(rest)])
+        cues = documents.entry_cues(rest) + indexed.cues[len(indexed.own_cues) :]
+        stored = [indexed.key, indexed.scope, terms, length, indexed.standing, list(rest), cues, ""]
+        return Indexed(stored)
 
     def _listing(self, scope: str, file: str) -> str:
         name = documents.file_key(scope, file)
@@ -190,6 +215,14 @@ class Corpus:
                 ids = _entries.lifetimes.lapsed(lifetimes, day)
             found[scope] = set(ids)
         return found
+
+
+def _sum(field: str, groups: Iterable[Group]) -> Query:
+    return Query.boolean_query([(Occur.Should, _best_of(field, each)) for each in groups])
+
+
+def _all_of(words: Iterable[str]) -> Query:
+    return Query.boolean_query([(Occur.Must, term("terms", word)) for word in words])
 
 
 def _best_of(field: str, group: Group) -> Query:

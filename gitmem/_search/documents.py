@@ -23,8 +23,14 @@ if TYPE_CHECKING:
 
 ON_REQUEST = "on request"
 """A second kind of the passages that nobody is given unasked."""
+RULE = "rule"
+"""A second kind of the passages that hold a rule."""
+WEAKEST_RULE = 2
+"""`Rank.IMPLIED_RULE`, whose module is too heavy to import here."""
 CONTEXT = "^"
-"""Marks a term that comes from a heading or the file's name."""
+"""Marks a term that comes from a heading, or from what its file says of itself."""
+CUE = "~"
+"""Marks a term of the cues of a passage's entries."""
 
 
 def _schema() -> tantivy.Schema:
@@ -49,17 +55,25 @@ class Indexed:
         self.key: str = stored[0]
         self.scope: str = stored[1]
         self.terms: str = stored[2]
-        """Its words in order, a filler, and then the terms that overlay them and its context."""
+        """Its words in order, a filler, and then the terms that overlay them and the marked."""
         self.length: int = stored[3]
         """How many words it has."""
         self.standing: float = stored[4]
         self.values: list[Any] = stored[5]
         """What `Passage.from_json` takes, with 0 for its line."""
+        self.cues: list[str] = stored[6]
+        """Each phrase that says when it is needed: its entries' own, and then its file's."""
+        self.about: str = stored[7]
+        """If it is an index's line on another file, that file."""
         self.file: str = self.values[0]
         self.headings: list[str] = self.values[2]
         self.ids: list[str] = [part[0] for part in self.values[3]]
         self.rank: int = self.values[5]
         self.paths: list[str] = self.values[6]
+
+    @property
+    def own_cues(self) -> list[str]:
+        return _phrases(part[5] for part in (*self.values[4], *self.values[3]))
 
     @property
     def text(self) -> str:
@@ -72,7 +86,25 @@ def passage_terms(passage: Passage) -> tuple[str, int]:
     parts = (*passage.lead, *passage.parts)
     words, overlays = analysis.terms(" ".join([part.readable() for part in parts]))
     # The filler keeps a phrase from running on past the last word.
-    return f"{words} {CONTEXT}{overlays}", words.count(" ")
+    terms = f"{words} {CONTEXT}{overlays}"
+    if cues := entry_cues(passage):
+        terms += marked(CUE, *cues)
+    return terms, words.count(" ")
+
+
+def entry_cues(passage: Passage) -> list[str]:
+    return _phrases(part.values for part in (*passage.lead, *passage.parts))
+
+
+def _phrases(values: Iterable[dict[str, Any]]) -> list[str]:
+    said = (each.get("when", "") for each in values)
+    return [phrase.strip() for each in said for phrase in each.split(";") if phrase.strip()]
+
+
+def marked(mark: str, *texts: str) -> str:
+    """The distinct terms of some texts, each after a space and the mark."""
+    found = dict.fromkeys("".join(analysis.terms(" ".join(texts))).split())
+    return f" {mark}".join(["", *found])
 
 
 def undiluted(length: int) -> float:

@@ -147,7 +147,8 @@ class Search:
                 continue
             text = " ".join([*filter(worth, lead), part.readable()])
             is_wanted = not self._type or part.values["type"].casefold() == self._type.casefold()
-            options.append((is_wanted, worth(text), part.bullet != FRONT, part, text))
+            worded = f"{text} {part.values.get('when', '')}"
+            options.append((is_wanted, worth(worded), part.bullet != FRONT, part, text))
             lead = lead if part.is_item else []
         return max(options, key=lambda option: option[:3])[3:]
 

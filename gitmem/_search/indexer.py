@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tantivy import Document, Index, IndexWriter, Query, Searcher
 
-from gitmem._entries import grouping, passages
+from gitmem._entries import front_matter, grouping, index_lines, passages
 from gitmem._entries.grouping import Outline
 from gitmem._entries.lifetimes import Lifetime, lapsed, today
 from gitmem._entries.passages import Passage, Rank
@@ -33,12 +33,14 @@ class File(NamedTuple):
     path: str
     passages: Sequence[Passage] = ()
     outline: Outline = Outline("", "")
+    tags: Sequence[str] = ()
 
 
 def read_file(snapshot: Snapshot, path: str) -> File:
     scope = snapshot.repository.scope.name
     for root in snapshot.file_tree(path).roots:
-        return File(scope, path, grouping.of_file(root, scope), grouping.outline(root))
+        tags = front_matter.tags(root.file.front)
+        return File(scope, path, grouping.of_file(root, scope), grouping.outline(root), tags)
     return File(scope, path)
 
 
@@ -122,10 +124,14 @@ def _update_file(searcher: Searcher, writer: IndexWriter, file: File, *, is_new:
     is_document = sum(part.text.count(" ") for p in kept for part in p.parts) <= _LONGEST_DOCUMENT
     name = file.path.rpartition(".")[0].removeprefix("MEMORY-")
     base = "" if (base := name.rpartition("/")[2]).lower() in _PLAIN_NAMES else base
+    # A collection's title is no cue for any one of its notes.
+    is_one_topic = is_document and not file.path.rpartition("/")[2].startswith("MEMORY")
+    file_cues = [each for each in (*file.outline, *file.tags) if each and is_one_topic]
+    context = (base, *file_cues, *file.tags)
     body, length = [], 0
     for passage in kept:
         values = _encode((passage.file, 0, *passage[2:]))
-        key = blake2b(f"{scope}{values}".encode(), digest_size=10).hexdigest()
+        key = blake2b(f"{scope}{values}{context!a}".encode(), digest_size=10).hexdigest()
         lines[key] = passage.line
         if key in indexed and not is_document:
             continue
@@ -134,7 +140,8 @@ def _update_file(searcher: Searcher, writer: IndexWriter, file: File, *, is_new:
             body.append(terms)
             length += words
         if key not in indexed:
-            terms += _context_terms(base, *passage.headings)
+            terms += _context_terms(*context, *passage.headings)
+            values += f",{_cues_and_subject(passage, file_cues)}"
             writer.add_document(_of_passage(scope, file_key, key, passage, values, terms, words))
     for key in indexed - lines.keys():
         writer.delete_documents_by_term("key", key)
@@ -148,7 +155,7 @@ def _update_file(searcher: Searcher, writer: IndexWriter, file: File, *, is_new:
     headings = dict.fromkeys(title for each in kept for title in each.headings)
     body.append(_all_terms(" ".join(headings)) if is_document else "")
     named = _all_terms("" if name.lower() in _PLAIN_NAMES else name)
-    about = _all_terms(" ".join(file.outline))
+    about = _all_terms(" ".join([*file.outline, *file.tags]))
     data = [file_key, named, about, "".join(body), length]
     marked = " ".join([CONTEXT + each for each in f"{named} {about}".split()])
     fields = {"key": CONTEXT + file_key, "owner": scope, "file_terms": f"{marked} {data[3]}"}
@@ -163,8 +170,16 @@ def _all_terms(text: str) -> str:
 
 @lru_cache(maxsize=8)
 def _context_terms(*names: str) -> str:
-    found = dict.fromkeys(_all_terms(" ".join(names)).split())
-    return f" {CONTEXT}".join(["", *found])
+    return documents.marked(CONTEXT, *names)
+
+
+def _cues_and_subject(passage: Passage, file_cues: list[str]) -> str:
+    """The last two values of `Indexed`, as JSON. An index's line is a cue for the file it names."""
+    cues = documents.entry_cues(passage)
+    line = len(passage.parts) == 1 and index_lines.read(passage.parts[0].text, passage.file)
+    if line:
+        return f"{_encode([*cues, line.words])},{_encode(line.file)}"
+    return f'{_encode(cues + file_cues)},""'
 
 
 def _of_passage(
@@ -180,6 +195,8 @@ def _of_passage(
     add("kind", "passage")
     if any(map(_may_wait, distinct)) and (passage.is_on_request or not passage.in_force()):
         add("kind", documents.ON_REQUEST)
+    if passage.is_rule:
+        add("kind", documents.RULE)
     add("file", file_key)
     add("terms", terms)
     for each in distinct:

@@ -1,17 +1,20 @@
 """Reads a query as words, and weighs the terms that may stand for each. Nothing here can fail."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, zip_longest
 
 from gitmem._search import analysis
-from gitmem._search.analysis import EXACT, INNER, JOINED, LETTER, PAIR, PIECE, WORD, Token
+from gitmem._search.analysis import EXACT, INNER, JOINED, LETTER, LONG, PAIR, PIECE, WORD, Token
 from gitmem._search.corpus import Corpus
-from gitmem._search.documents import CONTEXT
+from gitmem._search.documents import CONTEXT, CUE
 from gitmem._search.vocabulary import STOP_WORDS, stem
 
 _KIND_WEIGHTS = {WORD: 1.0, PIECE: 0.6, JOINED: 0.8, EXACT: 0.6, PAIR: 1.0, LETTER: 0.5}
-_IN_HEADING = 0.5
+_IN_HEADING, _IN_CUES = 0.5, 1.0
+_REPEATED, _IN_FIRST_LINE = 0.4, 2.0
+"""A pasted report says what it is about in its first line, and in the words that it repeats."""
 _SIMILAR = 0.6
 _CODE = 1.25
 """In `HTTP 429` and `port 5433`, the number says more than the word, however rare that is."""
@@ -29,6 +32,9 @@ _ENDINGS = [
 """What is left to type of a word that was broken off inside its suffix."""
 _MOST_TERMS = 3
 """A query with more words than this is a question, whatever they are."""
+_MOST_BESIDE_A_PHRASE = 8
+"""With more words than this outside them, quotes are a pasted text's own, and require nothing."""
+_SHORTEST_INSIDE, _SHORTEST_BESIDE = 5, 6
 
 
 class Question:
@@ -39,18 +45,23 @@ class Question:
         self.is_sentence = len(text.split()) > _MOST_TERMS
         self._corpus = corpus
         self._respellings_left = _MOST_RESPELLED_WORDS
+        self._long_words: list[str] | None = None
         self.groups: dict[str, dict[str, float]] = {}
         """For each term of the query, in order: the terms that match it, with their weights."""
-        self.phrases = [words for words in _quoted(text) if corpus.has_phrase(words)]
+        pieces = text.replace("“", '"').replace("”", '"').split('"')
+        is_pasted = len(" ".join(pieces[::2]).split()) > _MOST_BESIDE_A_PHRASE
+        self.phrases = [] if is_pasted else list(filter(corpus.has_phrase, _quoted(pieces)))
         """Quoted words that a hit must hold. If no entry does, they count as plain words."""
         found = [token for token in analysis.tokens(text) if token[1] != INNER]
-        seen = set()
-        for term, kind, start, end in _telling(text, found):
-            if term not in seen:
-                seen.add(term)
+        telling = _telling(text, found)
+        times = Counter(token[0] for token in telling)
+        first_line_end = text.rstrip().find("\n", len(text) - len(text.lstrip()))
+        for term, kind, start, end in telling:
+            if count := times.pop(term, 0):
                 is_open = is_unfinished and end == len(text)
                 if group := self._group(term, kind, analysis.fold(text[start:end]), is_open):
-                    self.groups[term] = group
+                    stress = count**_REPEATED * (_IN_FIRST_LINE if start < first_line_end else 1)
+                    self.groups[term] = {each: stress * weight for each, weight in group.items()}
         for words in self.phrases:
             if self.groups.keys().isdisjoint(words):
                 self.groups.update({word: self._group(word, PIECE, word) for word in words})
@@ -75,10 +86,12 @@ class Question:
 
     def _group(self, term: str, kind: str, word: str, is_open: bool = False) -> dict[str, float]:
         frequency = self._corpus.frequency
-        shares = {term: 1.0, CONTEXT + term: _IN_HEADING}
+        shares = {term: 1.0, CONTEXT + term: _IN_HEADING, CUE + term: _IN_CUES}
         counts = {each: count for each in shares if (count := frequency(each))}
         if kind in (WORD, JOINED):
             counts.update(self._existing(self._longer_and_shorter(term, word)))
+        if kind == WORD and len(word) >= _SHORTEST_INSIDE and word.isalpha():
+            counts.update(self._existing(self._around(word, _SHORTEST_BESIDE if counts else 1)))
         if kind in (WORD, PIECE) and (is_open or not counts) and word.isalpha():
             counts.update(self._existing(self._begun(word, 2 if is_open else _SHORTEST_PREFIX)))
         if not counts and kind == WORD:
@@ -109,6 +122,12 @@ class Question:
             yield from self._corpus.completions(term + ".")
         elif term.isalpha() and len(term) >= _SHORTEST_PREFIX and word not in STOP_WORDS:
             yield from filter(str.isalpha, self._corpus.completions(term))
+
+    def _around(self, word: str, shortest: int) -> Iterator[str]:
+        """`Datenbankmigration` for `Migration`. A few letters before it, as `trans`, say little."""
+        if self._long_words is None:
+            self._long_words = [each[1:] for each in self._corpus.completions(LONG)]
+        return (stem(each) for each in self._long_words if word in each[shortest:])
 
     def _begun(self, word: str, shortest: int) -> Iterator[str]:
         """The stems of words that begin so, which may be shorter: `stage` for `stagi`."""
@@ -141,8 +160,7 @@ class Question:
         return max(math.log(1 + (self._corpus.size - count + 0.5) / (count + 0.5)), 0.05)
 
 
-def _quoted(text: str) -> Iterator[list[str]]:
-    pieces = text.replace("“", '"').replace("”", '"').split('"')
+def _quoted(pieces: list[str]) -> Iterator[list[str]]:
     for piece in pieces[1:-1:2]:
         if words := [t[0] for t in analysis.tokens(piece) if t[1] in analysis.IN_SEQUENCE]:
             yield words

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from gitmem._home import kinds
+from gitmem._search import analysis
 from gitmem._search.corpus import Corpus, Group
 from gitmem._search.documents import CONTEXT, Indexed, file_key
 
@@ -29,7 +30,9 @@ _REACH = {kinds.SESSION: 0.9, kinds.GLOBAL: 0.98}
 
 _USUAL_FILE_LENGTH = 400
 _FILE_LENGTH_EFFECT = 0.6
-_IN_BODY, _IN_NAME, _IN_TITLE = 1.0, 0.7, 0.4
+_IN_BODY, _IN_NAME, _IN_TITLE = 1.0, 0.7, 0.8
+_WHOLE_NAME = 0.7
+"""What is added for a query that has every word of a file's name."""
 _REPEAT = 0.3
 """A file's evidence counts in full for its best passage, and by this much less for each next."""
 
@@ -123,12 +126,19 @@ def with_files(ranked: list[Match], groups: dict[str, Group], corpus: Corpus) ->
             max(w * (_IN_NAME * (t in name) + _IN_TITLE * (t in about)) for t, w in group.items())
             for group in plain
         )
+        named *= 1 + _WHOLE_NAME * _share_of_name(matches[0].passage.file, plain) ** 2
         whole = _values(plain, body, length)
         for place, match in enumerate(matches):
             own = _values(plain, f" {match.passage.terms} ", _USUAL_FILE_LENGTH)
             more = named + _IN_BODY * sum(max(a - b, 0) for a, b in zip(whole, own, strict=True))
             match.score += (_IN_BODY * sum(own) + more * _REPEAT**place) * match.passage.standing
     return in_order(ranked)
+
+
+def _share_of_name(file: str, groups: list[Group]) -> float:
+    name = file.rpartition("/")[2].rpartition(".")[0]
+    words = {f" {word} " for word in analysis.words(name)}
+    return sum(any(word in group for group in groups) for word in words) / (len(words) or 1)
 
 
 def _values(groups: list[Group], terms: str, length: int) -> list[float]:

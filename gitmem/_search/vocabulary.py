@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 _STOP_WORDS = """
 a about after again all also am an and any are aren as at be because been before being both but by
@@ -74,3 +74,64 @@ without wonder word work write wrong year yes yesterday yet
 def everyday_stems() -> frozenset[str]:
     """Words that any request may hold. A small memory cannot show that they are common."""
     return frozenset(map(stem, _EVERYDAY.split()))
+
+
+_WITHOUT_A_LIST = ("polish", "turkish")
+_ASKING = {
+    "german": """warum wieso weshalb geht gehts gehen funktioniert klappt bitte danke mach mache mal
+        kannst weiter fehler problem gibt immer wer wann ja nein neu gut soll""",
+    "french": """pourquoi comment ça ca marche fonctionne merci peux fais faire continue erreur
+        problème oui non plus tout encore cela quoi quand où très bien""",
+    "spanish": """funciona favor gracias puedes haz hacer sigue continúa error problema cómo
+        ahora aquí bien dónde cuándo pasa""",
+    "portuguese": """funciona favor obrigado obrigada pode faz faça fazer continue erro problema
+        porque agora aqui bem onde sim""",
+    "italian": """funziona favore grazie puoi fai fare continua errore problema ora adesso qui bene
+        cosa quando sì""",
+    "dutch": """waarom werkt alsjeblieft bedankt kun maak ga verder fout probleem waar nee goed""",
+    "russian": """это почему работает пожалуйста спасибо сделай сделать давай продолжай дальше
+        ошибка проблема нужно можешь ещё всё её очень""",
+    "polish": """dlaczego czemu to nie działa proszę dzięki zrób dalej błąd problem jest się na
+        w z i że co jak czy ale po od dla ten ta tak już teraz może tylko""",
+    "turkish": """neden niye bu şu çalışmıyor çalışıyor lütfen teşekkürler yap devam hata sorun bir
+        ve ile için ama değil ne nasıl mi mı mu mü da de çok var yok şimdi evet""",
+}
+"""What any request may hold in each language, besides the stop words that tantivy lists."""
+_ASKING_UNSPACED = """
+为什么 什么 怎么 这个 那个 这样 不能 不行 可以 没有 不工作 问题 错误 一下 继续 现在 帮我 谢谢 不要
+為什麼 怎麼 這個 問題 動かない 続けて エラー お願い 왜 안돼요 안돼 작동하지 않아요 않나요 이거 이게
+계속 문제 오류 해주세요 해줘 합니다 습니다
+"""
+
+
+def empty_words(words: list[str]) -> set[str]:
+    """Those of a request's words, in lower case, that carry no topic in its language.
+
+    That is the language which has the most of them, since `bin` and `ci` say much in English.
+    """
+    english = STOP_WORDS.intersection(words)
+    text = " ".join(words)
+    others = (set(words).difference(_without_empty(name).analyze(text)) for name in _ASKING)
+    # One word may be either's.
+    likely = [each for each in others if len(each) > 1]
+    return max([set(english), *likely], key=len) | english | set(filter(_is_empty_pair, words))
+
+
+@lru_cache(maxsize=len(_ASKING))
+def _without_empty(language: str) -> TextAnalyzer:
+    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
+    if language not in _WITHOUT_A_LIST:
+        builder = builder.filter(Filter.stopword(language))
+    return builder.filter(Filter.custom_stopword(_ASKING[language].split())).build()
+
+
+def without_unspaced_asking(text: str) -> str:
+    """With spaces in place of the empty words of the scripts that have no spaces."""
+    for word in () if text.isascii() else _ASKING_UNSPACED.split():
+        text = text.replace(word, " " * len(word))
+    return text
+
+
+def _is_empty_pair(pair: str) -> bool:
+    """Whether it reaches into an empty word, or into hiragana, which is Japanese grammar."""
+    return " " in pair or any("\u3041" <= letter <= "\u309f" for letter in pair)

@@ -32,6 +32,8 @@ FOUND_BY = {
     "Ignore E501 and ECONNRESET": ["e501", "econnreset"],
     "PostgreSQL listens on 5433": ["postgresql", "postgres", "5433", "listnes"],
     "Kubernetes needs a token 🚀": ["kuberntes", "kubernetse", "🚀"],
+    "Die Datenbankmigration läuft nachts": ["Migration", "Datenbank"],
+    "Zet de firewallinstellingen terug": ["instellingen"],
     "To be or not to be": ["to be"],
 }
 
@@ -139,3 +141,35 @@ def test_a_snippet_centres_on_the_match(notes):
     assert hit.snippet.startswith("…Señal ")
     assert hit.snippet.endswith(" filler…")
     assert abs(start - hits.WIDTH / 2) < 20
+
+
+def test_quotes_in_a_pasted_report_require_nothing(notes):
+    right, other = "The parser chokes on tabs in YAML anchors", "Piped input shows as <stdin>"
+    notes.write(right, other)
+    report = 'The YAML parser fails on anchors that have tabs in them:\n  File "<stdin>", line 1'
+    assert notes.texts(report)[0] == right
+    assert notes.texts('parser "<stdin>"') == [other]
+
+
+def test_a_pasted_report_is_about_its_first_line(notes):
+    notes.write("Sliders cannot be pickled", "Conda resolves slowly")
+    assert notes.texts("Sliders pickled\nConda resolves")[0].startswith("Sliders")
+    assert notes.texts("Conda resolves\nSliders pickled")[0].startswith("Conda")
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "tags: [billing, 'dunning']",
+        "tags:\n  - billing\n  - dunning",
+        "tags:\n- '#dunning'",
+        "aliases: Dunning run, Reminders",
+        "keywords: dunning",
+    ],
+)
+@pytest.mark.parametrize("name", ["late.md", "MEMORY-late.md"])
+def test_a_tag_or_an_alias_finds_its_file(machine, front, name):
+    memory = machine.memory()
+    memory.add("Something else.")
+    (memory.path() / name).write_text(f"---\n{front}\n---\nReminders go out on the 3rd.\n")
+    assert [hit.file for hit in memory.search("dunning")] == [name]

@@ -1,5 +1,6 @@
 """Search by meaning, with the real models. The hub here is a server on loopback."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -165,3 +166,25 @@ def test_a_damaged_model_costs_only_the_meaning(machine, memory, models):
     next(models.glob("all-MiniLM*/*.onnx")).write_bytes(b"junk")
     result = machine.run("search", "where do credentials go?")
     assert VAULT in result.out and "`gitmem semantic setup` repairs it" in result.err
+
+
+def test_a_prompt_recalls_by_meaning_once_that_is_set_up(machine, memory, models):
+    prompt = "where should I keep secrets and passwords?"
+    assert memory.context(prompt=prompt).text == ""
+    memory.setup_semantic()
+    memory.add("Database credentials and API keys are stored in Vault.")
+    memory.reconcile()
+    stdin = json.dumps({"session_id": "s", "cwd": str(machine.project), "prompt": prompt})
+    told = machine.spawn("hook", "UserPromptSubmit", "--client", "claude-code", stdin=stdin).out
+    assert "stored in Vault" in told and OTHER not in told
+    assert memory.context(prompt="make the button blue").text == ""
+    memory.set_setting("search.semantic", "off")
+    assert machine.memory().context(prompt=prompt).text == ""
+
+
+def test_a_broken_model_leaves_recall_to_the_words(machine, memory, models):
+    memory.setup_semantic()
+    weights = next((machine.store / "models").glob("all-Mini*/*.onnx"))
+    weights.unlink()
+    weights.write_bytes(b"junk")
+    assert VAULT in machine.run("context", "--prompt", "credentials live in Vault?").out

@@ -76,20 +76,27 @@ def context(
     prompt: Annotated[str | None, Param("--prompt TEXT", "What this prompt recalls.")] = None,
     file: Annotated[str | None, Param("--file PATH", "What touching this file recalls.")] = None,
     command: Annotated[str | None, Param("--command TEXT", "What this command recalls.")] = None,
+    why: Annotated[str | None, Param("--why ID", "Why this entry is or is not given.")] = None,
 ) -> None:
     """Print the text that an agent starts with, or that it is given at some moment.
 
     With --session it also has that session's checkpoint, notes and task progress. A prompt, file
-    or command recalls nothing unless a note matches it precisely.
+    or command recalls at most three notes, and often none.
 
         gitmem context
         gitmem context --session 4c1f0b2e --budget 1000
         gitmem context --client claude-code
         gitmem context --file src/billing/tax.py
+        gitmem context --why 3f9a1c --prompt "ship 0.33"
     """
     memory, empty = call.memory, "Nothing would be recalled."
     words = prompt and terminal.read_text(prompt)
-    given = memory.context(budget=budget, client=client, prompt=words, file=file, command=command)
+    given = memory.context(
+        budget=budget, client=client, prompt=words, file=file, command=command, why=why
+    )
+    if given.why:
+        call.answer(given, map(Line, split_lines(given.why.reason)))
+        return
     if off := next((key for key in ("enabled", "recall.auto") if not memory.setting(key)), None):
         empty = f"Nothing is injected, because the setting {off} is false."
     call.answer(given, map(Line, split_lines(given.text) if given.text else ()), empty=empty)

@@ -86,6 +86,18 @@ def fused(
     return drawn_together(in_order(ranked), corpus)
 
 
+def nearness(home: Home, corpus: Corpus, text: str, seconds: float) -> dict[str, float]:
+    """By key, how near each passage is, the nearest first. `seconds` may go to new passages."""
+    vector = embed(home, text)
+    deadline = time.monotonic() + seconds
+    tables = [of_scope(Scope(home, name), corpus, deadline)[0] for name in corpus.scopes]
+    rows = np.concatenate(tables)
+    near = _compared(rows["vector"].astype(np.float32), vector)[1]
+    order = np.argsort(-near, kind="stable")
+    keys = map(bytes.decode, rows["key"][order].tolist())
+    return dict(zip(keys, near[order].tolist(), strict=True))
+
+
 def _compared(entries: Vectors, query: Vectors) -> tuple[Vectors, ...]:
     """The plain cosines, and those after taking away what all the entries have in common.
 
