@@ -13,8 +13,8 @@ from tests.releases import ROOT
 
 NAMES = (
     "startup", "release", "hooks", "replay", "review", "team", "search", "sync_idle", "transcript",
-    "growth", "privacy", "web", "recall", "coding", "speed", "trials", "documents", "real_edits",
-    "survival", "sync_simulation", "team_simulation", "review_simulation", "inbox",
+    "growth", "privacy", "web", "recall", "coding", "moments", "speed", "trials", "documents",
+    "real_edits", "survival", "sync_simulation", "team_simulation", "review_simulation", "inbox",
 )  # fmt: skip
 ON_REQUEST = ("writers", "stale")
 """One spends a model's quota, and the other needs a repository to read."""
