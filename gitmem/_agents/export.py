@@ -115,7 +115,8 @@ def _of_scope(workspace: Workspace, view: View, contents: Contents, files: Seque
         if path == paths.PROFILE_FILE:
             text += workspace.scrubber(personal=True).clean(_sections(path, summary, passages))
             continue
-        text += _sections(path, summary, [each for each in passages if each.is_rule])
+        rules = [each for each in passages if each.is_rule and not contents.is_for_the_map(each)]
+        text += _sections(path, summary, rules)
         rest = [each for each in found.passages if not each.is_rule]
         if rest or found.withheld[Reason.ON_REQUEST]:
             sections = "; ".join(dict.fromkeys(t for each in rest for t in each.headings[-1:]))

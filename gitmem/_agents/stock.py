@@ -10,12 +10,12 @@ from gitmem._agents.inert import inert
 from gitmem._agents.memory_map import Row, newest_first
 from gitmem._agents.page import Item, Page, Place
 from gitmem._entries import notes
-from gitmem._entries.passages import FRONT, Marker, Passage, Rank
+from gitmem._entries.passages import Marker, Rank
 from gitmem._home import kinds
 from gitmem._home.scope import Scope
 from gitmem._store.paths import MAIN_FILE, PROFILE_FILE
 from gitmem._view.contents import Contents
-from gitmem._view.roles import index_line, is_decision
+from gitmem._view.roles import is_decision
 from gitmem._view.view import Reason, View
 from gitmem._workspace import Workspace
 
@@ -87,12 +87,7 @@ class Source:
 
     def _items(self, path: str) -> list[Item]:
         found = self.view.file(self.scope, path).passages
-        return [Item(self, passage) for passage in found if not self.is_for_the_map(passage)]
-
-    def is_for_the_map(self, passage: Passage) -> bool:
-        """A file's description, and an index's line on it, are given there."""
-        line = index_line(passage) if passage.rank != Rank.PINNED else None
-        return passage.parts[-1].bullet == FRONT or bool(line and line.file in self.files)
+        return [Item(self, each) for each in found if not self.contents.is_for_the_map(each)]
 
     def _is_profile(self, path: str) -> bool:
         return path == PROFILE_FILE and self.scope.kind is kinds.GLOBAL
@@ -149,13 +144,12 @@ class Source:
     def rows(self, page: Page) -> list[Row]:
         """For the files, and the sections of a guide, of which something is not given."""
         given = page.given()
-        described = {p: words for s in self.files.values() for p, words in s.listed.items()}
         rows = []
         for path in self.files:
             is_unfinished = self.counts[path] > given[self.scope.name, path]
             label = self._label(path)
             if path != PROFILE_FILE and (is_unfinished or label):
-                about = f"{label} {self._about(path, described.get(path, ''), page)}".strip()
+                about = f"{label} {self._about(path, page)}".strip()
                 rows.append(Row(inert(path), inert(about[:_LONGEST_ROW])))
         return rows
 
@@ -166,9 +160,15 @@ class Source:
         labels = (_LABELS[reason] for reason in withheld if reason in _LABELS)
         return "" if self.counts[path] else next(labels, "")
 
-    def _about(self, path: str, described: str, page: Page) -> str:
+    @cached_property
+    def _listed(self) -> dict[str, str]:
+        """What an index says of each file. Of several, the first counts, which is the main one."""
+        indexes = (summary.listed for summary in reversed(self.files.values()))
+        return {path: words for each in indexes for path, words in each.items() if words}
+
+    def _about(self, path: str, page: Page) -> str:
         summary = self.files[path]
-        about = described or summary.description or summary.title
+        about = summary.description or self._listed.get(path) or summary.title
         if not about and not summary.sections:
             about = "".join(item.passage.parts[-1].text for item in self.items(path)[:1])
         if summary.sections and self.is_guide(path):

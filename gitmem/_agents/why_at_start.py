@@ -72,7 +72,7 @@ def _why_not(
     if reason:
         return _not_given(reason.value, _REMEDIES.get(reason, _SEARCH))
     is_entry = any(part.id == id for part in (*passage.lead, *passage.entries()))
-    if not is_entry or source.is_for_the_map(passage):
+    if not is_entry or source.contents.is_for_the_map(passage):
         cause = "it only describes a file or points to one"
         return _not_given(cause, "The map names each file that is not given whole.")
     cause = _lack_of_room(start, source, path)

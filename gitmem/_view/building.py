@@ -9,7 +9,7 @@ from gitmem._entries.tree import Node, file_order
 from gitmem._home.scope import Scope
 from gitmem._store.repository import Repository, explained
 from gitmem._view.contents import Summary
-from gitmem._view.roles import index_line, is_decision
+from gitmem._view.roles import index_line, is_decision, is_index
 
 _LONGEST_DESCRIPTION = 240
 _MOST_LISTED = 60
@@ -51,7 +51,10 @@ def _summary(root: Node, found: list[Passage]) -> Summary:
     below_title = 1 if title else 0
     sections = dict.fromkeys(t for each in found for t in each.headings[below_title:][:1])
     globs = dict.fromkeys(glob for each in found for glob in each.paths)
-    listed = (line for line in map(index_line, found) if line)
+    in_index = is_index(found)
+    listed: dict[str, str] = {}
+    for line in filter(None, (index_line(each, in_index) for each in found)):
+        listed[line.file] = listed.get(line.file) or line.words[:_LONGEST_DESCRIPTION]
     values = (part.values for each in found for part in each.parts)
     return Summary(
         title=title,
@@ -60,7 +63,8 @@ def _summary(root: Node, found: list[Passage]) -> Summary:
         counts=counts,
         size=size,
         globs=list(globs)[:_MOST_LISTED],
-        listed={line.file: line.words[:_LONGEST_DESCRIPTION] for line in listed},
+        listed=listed,
+        is_index=in_index,
         has_conditions=bool(globs) or any("on_request" in v or "out_of_force" in v for v in values),
         has_plain_title=bool(title) and root.file.has_plain_title,
         has_decision=any(map(is_decision, found)),

@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 
 from gitmem import _view
 from gitmem._entries import lifetimes
-from gitmem._entries.passages import Passage
+from gitmem._entries.passages import FRONT, Passage, Rank
 from gitmem._home import state
 from gitmem._home.scope import Scope
+from gitmem._store import paths
+from gitmem._view.roles import index_line
 
 _FEW_LAPSED = 20
 
@@ -29,7 +31,8 @@ class Summary(NamedTuple):
     size: int
     globs: list[str]
     listed: dict[str, str]
-    """What it says of the files that it lists, as the index of a folder does."""
+    """What it says of the files that it lists, as the index of a folder does. A pointer says ""."""
+    is_index: bool
     has_conditions: bool
     """Whether any entry has some, or is out of force by what the file says."""
     has_plain_title: bool
@@ -63,6 +66,16 @@ class Contents:
         """What `Part.note` is for each of a file's entries."""
         line = self._lines[path]
         return line[: line.index(b"\t")].split()
+
+    def is_for_the_map(self, passage: Passage) -> bool:
+        """Whether it only describes one of the files, or points to one. A rule does more."""
+        if passage.parts[-1].bullet == FRONT:
+            return True
+        summary = self.files[passage.file]
+        line = index_line(passage, summary.is_index) if summary.listed else None
+        if not line or line.file not in self.files or paths.is_artifact(line.file):
+            return False
+        return passage.rank != Rank.PINNED and not (passage.is_rule and line.words)
 
     def find(self, id: str) -> Passage | None:
         """The passage that an entry is part of or, for a lead-in, the first below it."""

@@ -213,7 +213,7 @@ def test_a_folder_of_notes_gives_its_rules_and_names_every_file(memory):
     text = memory.context().text
     assert text.index("Never bill twice.") < text.index("# More in project api")
     assert [name for name in files if name not in text] == []
-    assert "number-50.md: start here\n" in text and "number-69.md: Invoice job 69 fails" in text
+    assert "number-50.md: Invoice job 50 fails" in text and "start here" not in text
     assert str(memory.path()) in text and "See [[" not in text
 
 
