@@ -46,7 +46,7 @@ _REST: Sequence[Pile] = (
 )
 """These take whatever room is left."""
 # Shares of the room that one part keeps from those before it, if it needs them.
-_SESSION_SHARE, _MAP_SHARE, _MAIN_SHARE = 0.4, 0.3, 0.3
+_SESSION_SHARE, _MAP_SHARE, _MAIN_SHARE, _INTRODUCTION_SHARE = 0.4, 0.3, 0.3, 0.4
 
 _OPENING = (
     "<gitmem-memory>\n"
@@ -137,10 +137,13 @@ def _the_most_needed(stock: Stock, room: int, is_subagent: bool) -> tuple[Page, 
     if not is_subagent:
         # 4. The notes of the main files, up to their share.
         page.fill(stock.main_notes(), min(page.used + int(room * _MAIN_SHARE), beside_map))
-        # 5. The rest. A file that is then given whole leaves the map, which makes room for more.
+        # 5. What introduces the project, up to its share.
+        share = int(room * _INTRODUCTION_SHARE)
+        page.fill(stock.introductions(), min(page.used + share, beside_map))
+        # 6. The rest. A file that is then given whole leaves the map, which makes room for more.
         for _ in range(2):
             _fill(page, stock, _REST, room - size(_map(stock, page, room - page.used)))
-    # 6. The map of all that is not given.
+    # 7. The map of all that is not given.
     return page, _map(stock, page, room - page.used)
 
 

@@ -27,6 +27,10 @@ def size(text: str) -> int:
     return len(json.dumps(text, ensure_ascii=False).encode("utf-8", "replace")) - 2
 
 
+def is_dated(name: str) -> bool:
+    return bool(_DATE.search(name))
+
+
 def newest_first(name: str) -> int:
     """A sort key: what has no date, and then what has one."""
     found = _DATE.search(name)

@@ -21,7 +21,7 @@ _SHORT_PROCEDURE, _LEAST_CUT = 500, 150
 _END_OF_LIST = f"\n{END_OF_LIST}\n"
 _MORE = "[{:,} more here]\n"
 
-Place = tuple[int, bool, bool, int, str]
+Place = tuple[int, bool, bool, int, int, str]
 """A file's place in reading order."""
 
 

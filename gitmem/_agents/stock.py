@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from itertools import chain, groupby, zip_longest
 
+from gitmem._agents.file_roles import WEIGHTS, Role, role_of
 from gitmem._agents.inert import inert
 from gitmem._agents.memory_map import Row, newest_first
 from gitmem._agents.page import Item, Page, Place
 from gitmem._entries import notes
-from gitmem._entries.passages import Marker, Rank
+from gitmem._entries.passages import Marker, Rank, shared_start
 from gitmem._home import kinds
 from gitmem._home.scope import Scope
 from gitmem._store.paths import MAIN_FILE, PROFILE_FILE
@@ -20,6 +22,8 @@ from gitmem._view.view import Reason, View
 from gitmem._workspace import Workspace
 
 _FEW_FILES = 8
+_MOST_SHARING = 24
+"""Among more files than this, a share of the room would hold little but a heading."""
 _LONGEST_ROW = 1000
 _UNNAMED = (MAIN_FILE, "checkpoint.md", PROFILE_FILE)
 """The files whose names say nothing, and are not printed."""
@@ -85,6 +89,15 @@ class Source:
         """Whether its rules are about the whole project, and not just about the file's topic."""
         return len(self.files) <= _FEW_FILES or not notes.topic(path)
 
+    def role(self, path: str) -> Role:
+        return role_of(path, self.files[path].title, self._top)
+
+    @cached_property
+    def _top(self) -> str:
+        """The folder that holds all files but those that gitmem itself has added beside it."""
+        folders = {tuple(path.split("/")[:-1]) for path in self.files if not _is_appended(path)}
+        return "".join(f"{name}/" for name in reduce(shared_start, folders or [()]))
+
     def _items(self, path: str) -> list[Item]:
         found = self.view.file(self.scope, path).passages
         return [Item(self, each) for each in found if not self.contents.is_for_the_map(each)]
@@ -112,16 +125,14 @@ class Source:
         else:
             upper, lower = "", _heading("##", file, section)
         lines = f"\n# {_PROFILE_TITLE if is_profile else title}", upper, lower
-        place = self._number, is_profile, bool(file), newest_first(path), path
+        place = self._number, is_profile, bool(file), self.role(path), newest_first(path), path
         return place, tuple(self.printed(path, line) for line in lines)
 
     def _of_rank(self, path: str, rank: Rank) -> list[Item]:
         items = [item for item in self.items(path) if item.passage.rank == rank]
         if rank != Rank.NOTE:
             return items
-        # The last entries of the files that `add` writes to are their newest.
-        is_appended = self.scope.kind is kinds.SESSION or path.startswith(("MEMORY", PROFILE_FILE))
-        return _best_first(items, is_appended)
+        return _best_first(items, self.scope.kind is kinds.SESSION or _is_appended(path))
 
     def of_rank(self, rank: Rank, files: Callable[[Source, str], bool]) -> Iterator[Item]:
         """Guides take turns with their implied rules, a section each, so that none is shut out."""
@@ -132,6 +143,20 @@ class Source:
             lists = (section for turn in zip_longest(*sections) for section in turn if section)
         return chain.from_iterable(lists)
 
+    def notes_in_shares(self, files: Callable[[Source, str], bool]) -> Iterator[Item]:
+        """The next note is from the file that has had the least of its share."""
+        paths = [p for p in self._in_order if files(self, p) and self._may_have(p, Rank.NOTE)]
+        for first in range(0, len(paths), _MOST_SHARING):
+            turns = map(self._with_share_used, paths[first : first + _MOST_SHARING])
+            for _, item in heapq.merge(*turns, key=lambda turn: turn[0]):
+                yield item
+
+    def _with_share_used(self, path: str) -> Iterator[tuple[float, Item]]:
+        used, weight = 0, WEIGHTS[self.role(path)]
+        for item in self._ranked(path, Rank.NOTE):
+            yield used / weight, item
+            used += sum(len(part.text) for part in item.passage.parts)
+
     def _may_have(self, path: str, rank: Rank) -> bool:
         """A passage that lost its only rule, as to an expiry, is a note."""
         has_changed = rank == Rank.NOTE and not self.view.is_whole(self.scope, path)
@@ -139,7 +164,10 @@ class Source:
 
     @cached_property
     def _in_order(self) -> list[str]:
-        return sorted(self.files, key=lambda p: (p not in _UNNAMED, newest_first(p), p))
+        def turn(path: str) -> tuple[bool, Role, int, str]:
+            return path not in _UNNAMED, self.role(path), newest_first(path), path
+
+        return sorted(self.files, key=turn)
 
     def rows(self, page: Page) -> list[Row]:
         """For the files, and the sections of a guide, of which something is not given."""
@@ -185,6 +213,11 @@ class Source:
         return [glob for summary in self.files.values() for glob in summary.globs]
 
 
+def _is_appended(path: str) -> bool:
+    """The last entries of the files that `add` writes to are their newest."""
+    return path.startswith(("MEMORY", PROFILE_FILE))
+
+
 def _heading(marks: str, *names: str) -> str:
     text = ": ".join(filter(None, names))
     return f"{marks} {text}" if text else ""
@@ -204,6 +237,10 @@ def _any_file(source: Source, path: str) -> bool:
     return True
 
 
+def _is_introduction(source: Source, path: str) -> bool:
+    return source.role(path) is Role.INTRODUCTION
+
+
 class Stock:
     """Each method is a pile, with its best passages first."""
 
@@ -220,9 +257,12 @@ class Stock:
     def _ranked(
         self, rank: Rank, files: Callable[[Source, str], bool] = _any_file
     ) -> Iterator[Item]:
+        return self._in_turns(lambda source: source.of_rank(rank, files))
+
+    def _in_turns(self, pile: Callable[[Source], Iterable[Item]]) -> Iterator[Item]:
         """A project and its team take turns, so that neither shuts the other out."""
         for _, alike in groupby(self.lasting, lambda source: source.scope.kind is kinds.GLOBAL):
-            turns = zip_longest(*(source.of_rank(rank, files) for source in alike))
+            turns = zip_longest(*map(pile, alike))
             yield from filter(None, chain.from_iterable(turns))
 
     def session(self) -> list[Item]:
@@ -269,9 +309,13 @@ class Stock:
         turns = {item: turn for items in lists for turn, item in enumerate(items)}
         return sorted(turns, key=lambda item: (-item.importance, turns[item]))
 
+    def introductions(self) -> Iterator[Item]:
+        """The notes of a brief, an overview or a list of commands."""
+        return self._in_turns(lambda source: source.notes_in_shares(_is_introduction))
+
     def decisions(self) -> Iterator[Item]:
         items = self._ranked(Rank.NOTE, lambda source, path: source.files[path].has_decision)
         return (item for item in items if is_decision(item.passage))
 
     def notes(self) -> Iterator[Item]:
-        return self._ranked(Rank.NOTE)
+        return self._in_turns(lambda source: source.notes_in_shares(_any_file))

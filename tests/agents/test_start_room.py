@@ -95,3 +95,46 @@ def test_cues_are_never_printed(memory):
     assert memory.entries()[0].when
     text = memory.context().text
     assert "Bump the number." in text and "ship it" not in text
+
+
+def bank(names, folder=""):
+    return {f"{folder}{name}.md": prose(f"Of {name}:", 150) for name in names}
+
+
+@pytest.mark.parametrize(
+    ("first", "others", "log"),
+    [
+        (["projectbrief"], ["activeContext", "progress", "systemPatterns"], "changelog"),
+        (["project_overview", "suggested_commands"], ["code_style", "done_checklist"], "archive"),
+        (["07-Project-Brief"], ["01-auth", "02-billing"], "00-decisionLog"),
+        (["zeta-overview"], [f"area-{letter}" for letter in "abcdefghijkl"], "2026-03-01"),
+        (["CLAUDE"], ["API", "BILLING"], "CHANGES"),
+    ],
+)
+@pytest.mark.parametrize("folder", ["", "memory-bank/"])
+def test_a_folder_gives_its_introduction_first_and_a_share_of_each_file(
+    memory, first, others, log, folder
+):
+    write(memory, bank([*first, *others, log], folder))
+    given, _ = parts(memory.context().text)
+    counts = {name: given.count(f"- Of {name}:") for name in [*first, *others, log]}
+    assert min(counts[name] for name in first) > max(counts[name] for name in others)
+    assert min(counts[name] for name in others) >= counts[log] > 0
+    order = sorted(counts, key=lambda name: given.index(f"- Of {name}:"))
+    assert (order[: len(first)], order[-1]) == (first, log)
+
+
+def test_an_introduction_keeps_a_share_beside_a_long_main_file_and_a_long_map(memory):
+    topics = {f"ci/a-lesson-about-the-runners-{n}.md": prose("Runner", 3) for n in range(300)}
+    write(
+        memory, {"MEMORY.md": prose("Fact", 400), **bank(["projectbrief"], "bank-docs/"), **topics}
+    )
+    text = memory.context().text
+    assert text.count("- Of projectbrief:") > 30 and text.count("- Fact ") > 30
+
+
+def test_the_overview_of_one_topic_does_not_introduce_the_project(memory):
+    write(memory, bank(["api", "billing/overview", "how-we-lost-the-overview"]))
+    text = memory.context().text
+    assert text.count("- Of api:") >= text.count("- Of billing/overview:") > 0
+    assert text.count("- Of api:") >= text.count("- Of how-we-lost-the-overview:") > 0
