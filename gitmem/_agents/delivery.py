@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from gitmem._agents import missing_rules
 from gitmem._agents.inert import inert
-from gitmem._agents.injection import BYTES_PER_TOKEN, inject
+from gitmem._agents.injection import Composed, inject, usual_room
 from gitmem._agents.memory_map import size
 from gitmem._agents.page import Item, Page
 from gitmem._clients.client import Client, Situation
@@ -55,18 +56,33 @@ def compose(
         return whole
     held = earlier.held()
     known = {each.note for each in held}
-    standing = {note for source in start.sources for note in source.in_force(known)}
+    standing = {note for source in start.sources for note in source.contents.in_force(known)}
     withdrawn = [each for each in held if each.note not in standing]
-    room = min(client.output_limit, BYTES_PER_TOKEN * workspace.settings["prompt_budget"])
+    room = usual_room(workspace, client)
     warning = _warning(workspace, withdrawn, int(room * _WITHDRAWN_SHARE)) if withdrawn else ""
     new = (item for item in start.items if any(v.note not in known for v in _versions_of([item])))
     page = Page()
-    page.fill(new, room - size(_OPENING + warning + _CLOSING))
+    for_notice = missing_rules.room_for_notice(room)
+    page.fill(new, room - size(_OPENING + warning + _CLOSING) - for_notice)
     body = warning + page.text(counts_missing=False)
+    if body:
+        body += missing_rules.notice(_rules_not_had(start, known, page), for_notice)
     versions = _versions_of(page.items.values())
     entries = [(each.scope, each.id) for each in versions]
     text = _OPENING + body + _CLOSING if body else ""
     return Delivery(text, entries, versions, withholds, withdrawn)
+
+
+def _rules_not_had(start: Composed, known: set[str], update: Page) -> missing_rules.Missing:
+    lasting = [source for source in start.sources if source.scope.kind.is_lasting]
+    missing = missing_rules.of_all(lasting, update.items.values())
+    shown = {(item.source, part.id) for item in update.items.values() for part in item.rules}
+    for source, path in list(missing):
+        if source.contents.holds_any(path, known):
+            rules = (part for item in source.items(path) for part in item.rules)
+            had = [p for p in rules if p.note in known and (source, p.id) not in shown]
+            missing[source, path] -= len(had)
+    return +missing
 
 
 def versions(scope: Scope, passage: Passage, ids: Collection[str]) -> list[Version]:

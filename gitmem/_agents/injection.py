@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gitmem import _clients
-from gitmem._agents import memory_map
+from gitmem._agents import memory_map, missing_rules
 from gitmem._agents.inert import inert
 from gitmem._agents.memory_map import size
 from gitmem._agents.page import Item, Page
-from gitmem._agents.stock import Source, Stock
+from gitmem._agents.stock import Source, Stock, newest_of
 from gitmem._clients.client import Client, Situation, folders_above
+from gitmem._entries.passages import Rank
 from gitmem._home import kinds
 from gitmem._home.given import EntryKey
+from gitmem._home.scope import Scope
 from gitmem._projects import projects
 from gitmem._projects.registry import Registry
 from gitmem._search.reading import Marks
@@ -47,6 +49,8 @@ _REST: Sequence[Pile] = (
 """These take whatever room is left."""
 # Shares of the room that one part keeps from those before it, if it needs them.
 _SESSION_SHARE, _MAP_SHARE, _MAIN_SHARE, _INTRODUCTION_SHARE = 0.4, 0.3, 0.3, 0.4
+_NEWEST_SHARE = 0.3
+"""Of the room for rules, when they do not all fit."""
 
 _OPENING = (
     "<gitmem-memory>\n"
@@ -72,45 +76,97 @@ class Composed(NamedTuple):
     map: str = ""
     room: int = 0
     """How many bytes the whole text may have."""
+    unmet: Sequence[missing_rules.Unmet] = ()
+    """The rules that it should have, and has no room for."""
 
 
 def inject(
-    workspace: Workspace, budget: int | None, client: Client, situation: Situation | None = None
+    workspace: Workspace,
+    budget: int | None,
+    client: Client,
+    situation: Situation | None = None,
+    *,
+    capture: bool = True,
 ) -> Composed:
-    settings = workspace.settings
+    """Without `capture`, hand edits are neither committed nor given."""
     if budget is not None and budget < _LEAST_BUDGET:
         raise InvalidInput(f"the budget cannot be {budget}", f"give {_LEAST_BUDGET} tokens or more")
-    if not settings["enabled"]:
+    if not workspace.settings["enabled"]:
         return Composed(Injection(text=""))
-    room = BYTES_PER_TOKEN * (budget or settings["prompt_budget"])
-    if not budget:
-        room = min(room, client.output_limit)
-    whole_room = room
+    room = BYTES_PER_TOKEN * budget if budget else usual_room(workspace, client)
     situation = situation or Situation(folder_of(workspace))
-    is_subagent = bool(situation.subagent)
-    view = View(workspace, Occasion.START, Audience(client, situation, workspace.project.checkout))
-    stock = Stock(_sources(workspace, view))
+    stock = take_stock(workspace, workspace.agent_scopes(), client, situation, capture=capture)
     pointer = _pointer(workspace) if _has_bare_project(stock) else ""
-    for_paths = _for_paths(stock, room - size(pointer))
-    room -= size(_OPENING + for_paths + _LEFT_OUT.format(stock.total) + pointer + _CLOSING)
+    return compose(stock, room, _OPENING, pointer, is_subagent=bool(situation.subagent))
 
-    page, drawn = _everything(stock, room) or _the_most_needed(stock, room, is_subagent)
 
-    entries = [(item.source.scope.name, id) for item in page.items.values() for id in item.ids]
+def usual_room(workspace: Workspace, client: Client) -> int:
+    """In bytes of the text as JSON."""
+    budget: int = workspace.settings["prompt_budget"]
+    return min(BYTES_PER_TOKEN * budget, client.output_limit)
+
+
+def has_more_room(start: Composed, client: Client) -> bool:
+    """Whether a higher budget would make the start longer."""
+    return start.room < client.output_limit
+
+
+def take_stock(
+    workspace: Workspace,
+    scopes: Sequence[Scope],
+    client: Client,
+    situation: Situation,
+    *,
+    capture: bool = True,
+) -> Stock:
+    view = View(workspace, Occasion.START, Audience(client, situation, workspace.project.checkout))
+    sources: list[Source] = []
+    marks = Marks(workspace)
+    for scope in scopes:
+        try:
+            marker = marks.of(scope)
+            contents = view.open(scope, capture=capture)
+            sources.append(Source(workspace, view, contents, marker, len(sources)))
+        except StoreError as error:
+            if workspace.may_repair(error):
+                raise
+            workspace.warn(f"{workspace.name_of(scope)} was left out: {error.message}")
+    view.settle_repeats()
+    return Stock(view, sources)
+
+
+def compose(stock: Stock, room: int, opening: str, ending: str, *, is_subagent: bool) -> Composed:
+    """One block of at most `room` bytes, with `opening` before its notes and `ending` after."""
+    for_paths = _for_paths(stock, room - size(ending))
+    free = room - size(opening + for_paths + _LEFT_OUT.format(stock.total) + ending + _CLOSING)
+    page, drawn = _everything(stock, free) or _with_rules_in_mind(stock, free, is_subagent)
+
+    items, view = list(page.items.values()), stock.view
+    entries = [(item.source.scope.name, id) for item in items for id in item.ids]
     left_out = max(stock.total - len(entries), 0)
     body = page.text() + drawn + for_paths
+    unmet = []
     if left_out:
+        unmet = missing_rules.among(_general_rules(stock), items)
+        missing = missing_rules.of_all(stock.sources, items)
+        body += missing_rules.notice(missing, missing_rules.room_for_notice(free))
         body += _LEFT_OUT.format(left_out)
     elif not body and view.leaves_to_client:
         body = _ALL_KNOWN
-    elif not body and not pointer:
+    elif not body and not ending:
         body = _NOTHING
-    text = _OPENING + body + pointer + _CLOSING
+    text = opening + body + ending + _CLOSING
     copies = [copy for entry in entries for copy in view.repeats.copies.get(entry, ())]
-    record = Injection(text=text, included=len(entries), left_out=left_out)
-    items = list(page.items.values())
-    withholds = view.leaves_to_client
-    return Composed(record, entries + copies, items, stock.sources, withholds, drawn, whole_room)
+    return Composed(
+        Injection(text=text, included=len(entries), left_out=left_out),
+        entries + copies,
+        items,
+        stock.sources,
+        view.leaves_to_client,
+        map=drawn,
+        room=room,
+        unmet=unmet,
+    )
 
 
 def _everything(stock: Stock, room: int) -> tuple[Page, str] | None:
@@ -124,15 +180,36 @@ def _everything(stock: Stock, room: int) -> tuple[Page, str] | None:
     return page, _map(stock, page, room - page.used)
 
 
-def _the_most_needed(stock: Stock, room: int, is_subagent: bool) -> tuple[Page, str]:
+def _with_rules_in_mind(stock: Stock, room: int, is_subagent: bool) -> tuple[Page, str]:
+    """If rules are left out, a notice needs room, and the newest must not be among them."""
+    rules = _general_rules(stock)
+    beside_notice = room - missing_rules.room_for_notice(room)
+    has_others = missing_rules.of_all(stock.sources, rules)
+    page, drawn = _the_most_needed(stock, beside_notice if has_others else room, is_subagent)
+    if not missing_rules.among(rules, page.items.values()):
+        return page, drawn
+    return _the_most_needed(stock, beside_notice, is_subagent, newest_of(rules))
+
+
+def _general_rules(stock: Stock) -> list[Item]:
+    """Those that every start should have. The others are about the topic of their file."""
+    items = (item for pile in (Stock.session, Stock.pinned, *_RULES) for item in pile(stock))
+    return list(dict.fromkeys(item for item in items if item.passage.is_rule))
+
+
+def _the_most_needed(
+    stock: Stock, room: int, is_subagent: bool, newest: Sequence[Item] = ()
+) -> tuple[Page, str]:
     """The policy, in order. `room` is in bytes of the text as JSON."""
     page = Page()
     # 1. The session's own notes, up to their share.
     page.fill(stock.session(), int(room * _SESSION_SHARE))
     # 2. What is pinned.
+    _fill_newest(page, [item for item in newest if item.passage.rank == Rank.PINNED], room)
     page.fill(stock.pinned(), room)
     # 3. The rules, which leave the map its share.
     beside_map = room - size(_map(stock, page, int((room - page.used) * _MAP_SHARE)))
+    _fill_newest(page, newest, beside_map)
     _fill(page, stock, _RULES, beside_map)
     if not is_subagent:
         # 4. The notes of the main files, up to their share.
@@ -145,6 +222,13 @@ def _the_most_needed(stock: Stock, room: int, is_subagent: bool) -> tuple[Page, 
             _fill(page, stock, _REST, room - size(_map(stock, page, room - page.used)))
     # 7. The map of all that is not given.
     return page, _map(stock, page, room - page.used)
+
+
+def _fill_newest(page: Page, newest: Sequence[Item], limit: int) -> None:
+    """The very newest may take all the room that it needs, and the others a share."""
+    share = page.used + int((limit - page.used) * _NEWEST_SHARE)
+    page.fill(newest[:1], limit)
+    page.fill(newest[1:], share)
 
 
 def _fill(page: Page, stock: Stock, piles: Sequence[Pile], limit: int) -> None:
@@ -176,21 +260,6 @@ def names_file(start: Composed, source: Source, path: str) -> bool:
 
 def _map_heading(source: Source) -> str:
     return inert(_MAP.format(source.name, source.scope.path))
-
-
-def _sources(workspace: Workspace, view: View) -> list[Source]:
-    sources: list[Source] = []
-    marks = Marks(workspace)
-    for scope in workspace.agent_scopes():
-        try:
-            marker = marks.of(scope)
-            sources.append(Source(workspace, view, view.open(scope), marker, len(sources)))
-        except StoreError as error:
-            if workspace.may_repair(error):
-                raise
-            workspace.warn(f"{workspace.name_of(scope)} was left out: {error.message}")
-    view.settle_repeats()
-    return sources
 
 
 def _has_bare_project(stock: Stock) -> bool:

@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitmem._agents.memory_map import size
-from gitmem._entries.passages import END_OF_LIST, LEAD_IN, Passage, Rank
+from gitmem._entries.passages import END_OF_LIST, LEAD_IN, Part, Passage, Rank
+from gitmem._view.roles import rules_in
 
 if TYPE_CHECKING:
     from gitmem._agents.stock import Source
@@ -62,6 +63,12 @@ class Item:
         """Of the entries that it shows whole."""
         is_whole = self._most is None
         return [p.id for p in self.passage.entries() if is_whole or p.source() in self.text]
+
+    @property
+    def rules(self) -> list[Part]:
+        """Those that it shows whole."""
+        shown = set(self.ids)
+        return [part for part in rules_in(self.passage) if part.id in shown]
 
     @property
     def may_capture(self) -> bool:

@@ -16,6 +16,7 @@ from gitmem._entries.passages import Marker, Rank, shared_start
 from gitmem._home import kinds
 from gitmem._home.scope import Scope
 from gitmem._store.paths import MAIN_FILE, PROFILE_FILE
+from gitmem._view import newest
 from gitmem._view.contents import Contents
 from gitmem._view.roles import is_decision
 from gitmem._view.view import Reason, View
@@ -49,6 +50,7 @@ class Source:
         self.marker = marker
         self.view, self.contents, self._number = view, contents, number
         self._scrubber = cache(lambda: workspace.scrubber(personal=True))
+        self.written = cache(lambda: newest.written(workspace, self.scope))
         self.items = cache(self._items)
         self.place_of: Callable[..., tuple[Place, tuple[str, ...]]] = cache(self._place_of)
         self._ranked = cache(self._of_rank)
@@ -78,12 +80,11 @@ class Source:
     def _withheld(self, path: str) -> Iterable[Reason]:
         return self.view.file(self.scope, path).withheld if self._needs_reading(path) else ()
 
-    def in_force(self, wanted: set[str]) -> set[str]:
-        """Which of these notes it has in force, whoever is given them."""
-        encoded = set(map(str.encode, wanted))
-        paths = (path for path in self.files if not encoded.isdisjoint(self.contents.notes(path)))
-        passages = (each.in_force() for path in paths for each in self.contents.passages(path))
-        return wanted & {part.note for each in passages if each for part in each.parts}
+    def count_rules(self, path: str) -> int:
+        """How many of a file's rules could be given."""
+        if self.files[path].rules and self._needs_reading(path):
+            return sum(len(item.rules) for item in self.items(path))
+        return self.files[path].rules
 
     def is_guide(self, path: str) -> bool:
         """Whether its rules are about the whole project, and not just about the file's topic."""
@@ -131,7 +132,7 @@ class Source:
     def _of_rank(self, path: str, rank: Rank) -> list[Item]:
         items = [item for item in self.items(path) if item.passage.rank == rank]
         if rank != Rank.NOTE:
-            return items
+            return sorted(items, key=lambda item: -item.importance)
         return _best_first(items, self.scope.kind is kinds.SESSION or _is_appended(path))
 
     def of_rank(self, rank: Rank, files: Callable[[Source, str], bool]) -> Iterator[Item]:
@@ -233,6 +234,22 @@ def _best_first(items: list[Item], is_appended: bool) -> list[Item]:
     return sorted(items, key=order.__getitem__)
 
 
+def newest_of(rules: Sequence[Item]) -> list[Item]:
+    """Those known to be new, the newest first. Then the last of each section that grows."""
+
+    def clock(item: Item) -> int:
+        written = item.source.written()
+        return max(written.get(part.id, 0) for part in item.passage.parts)
+
+    lasting = [item for item in rules if item.source.scope.kind.is_lasting]
+    known = sorted(filter(clock, lasting), key=lambda item: (-clock(item), -item.passage.line))
+    last: dict[tuple[str, ...], Item] = {}
+    for item in lasting:
+        if _is_appended(item.passage.file):
+            last[item.section] = max(item, last.get(item.section, item), key=lambda i: i.place)
+    return list(dict.fromkeys([*known, *last.values()]))
+
+
 def _any_file(source: Source, path: str) -> bool:
     return True
 
@@ -244,7 +261,8 @@ def _is_introduction(source: Source, path: str) -> bool:
 class Stock:
     """Each method is a pile, with its best passages first."""
 
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, view: View, sources: Sequence[Source]) -> None:
+        self.view = view
         self.sources = sources
         self.lasting = [source for source in sources if source.scope.kind.is_lasting]
         self.total = sum(sum(source.counts.values()) for source in sources)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from gitmem._agents.injection import BYTES_PER_TOKEN, Composed, inject, names_file
+from gitmem._agents.injection import Composed, has_more_room, inject, names_file
 from gitmem._agents.memory_map import size
 from gitmem._agents.page import Item
 from gitmem._agents.stock import Source
@@ -130,7 +130,7 @@ def _more_room(start: Composed, source: Source, passage: Passage, id: str, clien
         remedy = "To make room, shorten or unpin what comes before it"
     else:
         remedy = f"To put it first, {_pin(source, id)}"
-    if start.room + BYTES_PER_TOKEN <= client.output_limit:
+    if has_more_room(start, client):
         remedy += "; a higher `prompt_budget` gives more room"
     return f"{remedy}."
 

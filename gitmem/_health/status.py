@@ -12,6 +12,7 @@ from gitmem._agents import adopt, export
 from gitmem._edit.imported import Imported
 from gitmem._edit.imports import checkout_of
 from gitmem._entries.diff import Delta, records
+from gitmem._health import overflow
 from gitmem._history import review
 from gitmem._home import faults, kinds, scrub_version
 from gitmem._home.scope import Scope
@@ -206,6 +207,7 @@ def _warnings(workspace: Workspace, history: History) -> Iterator[str]:
     for key in ("enabled", "write_enabled"):
         if not settings[key]:
             yield f"the setting {key} is false, so agents and writers store nothing"
+    yield from overflow.warnings(workspace)
     main = history.state().document(MAIN_FILE)
     if main and len(main.data) > byte_budget(main.data, settings):
         yield (

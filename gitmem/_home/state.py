@@ -239,6 +239,7 @@ REPAIRING = State("state/repairing/{}", "a repository that is being rebuilt", te
 SETTINGS = Cache("settings", "the settings, checked")
 CLAIMS = Cache("claims/{}", "the ids in each file", by_scope=True)
 INJECTION = Cache("cards/{}", "what agents are given", by_scope=True)
+NEWEST = Cache("newest/{}", "which entries were written last", by_scope=True)
 INDEX = Cache("search", "the search index", lock="index")
 REMOVED = Cache("removed/{}", "removed entries", by_scope=True)
 MERGES = Cache("merges/{}", "which merges changed what agents get", by_scope=True)

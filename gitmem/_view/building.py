@@ -9,7 +9,7 @@ from gitmem._entries.tree import Node, file_order
 from gitmem._home.scope import Scope
 from gitmem._store.repository import Repository, explained
 from gitmem._view.contents import Summary
-from gitmem._view.roles import index_line, is_decision, is_index
+from gitmem._view.roles import index_line, is_decision, is_index, rules_in
 
 _LONGEST_DESCRIPTION = 240
 _MOST_LISTED = 60
@@ -61,6 +61,7 @@ def _summary(root: Node, found: list[Passage]) -> Summary:
         description=description[:_LONGEST_DESCRIPTION],
         sections=list(sections)[:_MOST_LISTED],
         counts=counts,
+        rules=sum(len(rules_in(each)) for each in found),
         size=size,
         globs=list(globs)[:_MOST_LISTED],
         listed=listed,

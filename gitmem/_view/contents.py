@@ -28,6 +28,7 @@ class Summary(NamedTuple):
     sections: list[str]
     counts: list[int]
     """Its entries of each rank but filler."""
+    rules: int
     size: int
     globs: list[str]
     listed: dict[str, str]
@@ -85,6 +86,16 @@ class Contents:
                     if any(part.id == id for part in (*passage.lead, *passage.parts)):
                         return passage
         return None
+
+    def holds_any(self, path: str, wanted: set[str]) -> bool:
+        """Whether a file has one of these notes, which can be told without decoding it."""
+        return not wanted.isdisjoint(map(bytes.decode, self.notes(path)))
+
+    def in_force(self, wanted: set[str]) -> set[str]:
+        """Which of these notes it has in force, whoever is given them."""
+        holding = (path for path in self.files if self.holds_any(path, wanted))
+        passages = (each.in_force() for path in holding for each in self.passages(path))
+        return wanted & {part.note for each in passages if each for part in each.parts}
 
     def has_lapsed(self, path: str) -> bool:
         if len(self.lapsed) > _FEW_LAPSED:

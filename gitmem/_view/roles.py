@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gitmem._entries import decision_records, index_lines, notes
 from gitmem._entries.index_lines import IndexLine
-from gitmem._entries.passages import Passage
+from gitmem._entries.passages import LEAD_IN, Part, Passage
 
 _LEAST_INDEX = 3
 
@@ -13,6 +13,14 @@ def is_decision(passage: Passage) -> bool:
     """Whether it is what a record decided, and not the context or the options."""
     sections = {part.section[-1] for part in passage.parts if part.section}
     return any(map(decision_records.names_outcome, sections))
+
+
+def rules_in(passage: Passage) -> list[Part]:
+    """Those of its entries that count as rules: not a lead-in, nor the remarks beside a rule."""
+    if not passage.is_rule:
+        return []
+    entries = [part for part in passage.entries() if part.bullet != LEAD_IN]
+    return [part for part in entries if part.is_rule] or entries
 
 
 def is_index(passages: Sequence[Passage]) -> bool:

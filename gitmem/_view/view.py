@@ -117,9 +117,10 @@ class View:
             rest = _impersonal(rest)
         return (rest and self.repeats.news(scope.name, rest)) or Reason.REPEAT
 
-    def open(self, scope: Scope) -> Contents:
+    def open(self, scope: Scope, *, capture: bool = True) -> Contents:
         """Add a scope for `file` to read. They count in the order in which they are opened."""
-        self._workspace.try_capture(scope)
+        if capture:
+            self._workspace.try_capture(scope)
         self._contents[scope.name] = Contents(scope).refresh()
         return self._contents[scope.name]
 
