@@ -12,6 +12,7 @@ __all__ = [
     "install",
     "recall",
     "recalled",
+    "unfinished",
     "why",
     "why_at_start",
 ]
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
         install,
         recall,
         recalled,
+        unfinished,
         why,
         why_at_start,
     )

@@ -6,7 +6,7 @@ import sys
 import time
 
 from gitmem import _recovery, _search, _sync, _team, _writers
-from gitmem._agents import recall
+from gitmem._agents import recall, unfinished
 from gitmem._home import conversations, disk, faults, state, trace
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope
@@ -111,6 +111,7 @@ class Tasks:
         index.refresh(self._home, lasting + [Scope.of_session(self._home, s) for s in ids])
         for scope in lasting:
             Contents(scope).refresh()
+        unfinished.warm(workspace)
         if workspace.scope.head():
             marks.marks(workspace, workspace.scope, time.monotonic() + 60)
 

@@ -35,6 +35,7 @@ class Delivery(NamedTuple):
     """Whether it leaves something to the client's own instructions."""
     withdrawn: Sequence[Version] | None = None
     """None for a whole start."""
+    names_work: bool = False
 
     def record(self, record: Given, agent: str) -> None:
         if self.withdrawn is None:
@@ -51,9 +52,9 @@ def compose(
     """`earlier` is the conversation's record, if the agent still has what that lists."""
     start = inject(workspace, None, client, situation)
     withholds = start.leaves_to_client
-    whole = Delivery(start.record.text, start.entries, _versions_of(start.items), withholds)
     if not earlier or earlier.versions is None:
-        return whole
+        given = _versions_of(start.items)
+        return Delivery(start.record.text, start.entries, given, withholds, None, start.names_work)
     held = earlier.held()
     known = {each.note for each in held}
     standing = {note for source in start.sources for note in source.contents.in_force(known)}

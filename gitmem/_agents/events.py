@@ -79,6 +79,7 @@ class Event(Hook):
             self._watch_context()
             self._follow_compaction()
             self.teller.give_what_is_owed()
+            self.teller.tell_late_checkpoint()
             self.teller.recall()
         elif self.name == "InstructionsLoaded":
             self.teller.note_instructions()

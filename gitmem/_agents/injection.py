@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gitmem import _clients
-from gitmem._agents import memory_map, missing_rules
+from gitmem._agents import memory_map, missing_rules, unfinished
 from gitmem._agents.inert import inert
 from gitmem._agents.memory_map import size
 from gitmem._agents.page import Item, Page
@@ -78,6 +78,8 @@ class Composed(NamedTuple):
     """How many bytes the whole text may have."""
     unmet: Sequence[missing_rules.Unmet] = ()
     """The rules that it should have, and has no room for."""
+    names_work: bool = False
+    """Whether it says what the latest conversation left unfinished."""
 
 
 def inject(
@@ -97,7 +99,10 @@ def inject(
     situation = situation or Situation(folder_of(workspace))
     stock = take_stock(workspace, workspace.agent_scopes(), client, situation, capture=capture)
     pointer = _pointer(workspace) if _has_bare_project(stock) else ""
-    return compose(stock, room, _OPENING, pointer, is_subagent=bool(situation.subagent))
+    is_subagent = bool(situation.subagent)
+    work = "" if is_subagent else unfinished.text(workspace, room, capture=capture)
+    start = compose(stock, room, _OPENING, work + pointer, is_subagent=is_subagent)
+    return start._replace(names_work=bool(work))
 
 
 def usual_room(workspace: Workspace, client: Client) -> int:

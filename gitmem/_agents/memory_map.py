@@ -96,13 +96,13 @@ def _topics(rows: Sequence[Row], folder: str) -> str:
 
 def _line(row: Row, widths: tuple[int, int]) -> str:
     if row.files > 1:
-        about = row.about if row.about.startswith("newest: ") else _clip(row.about, widths[1])
+        about = row.about if row.about.startswith("newest: ") else clip(row.about, widths[1])
         return f"- {row.path} ({row.files:,} files){': ' if about else ''}{about}\n"
-    about = _clip(" ".join(row.about.split()), widths[0])
+    about = clip(" ".join(row.about.split()), widths[0])
     return f"- {row.path}{': ' if about else ''}{about}\n"
 
 
-def _clip(text: str, width: int) -> str:
+def clip(text: str, width: int) -> str:
     if len(text) <= width:
         return text
     return text[:width].rsplit(" ", 1)[0].rstrip(",;:—- ") + "…" if width else ""

@@ -15,7 +15,7 @@ from gitmem._entries import notes
 from gitmem._entries.passages import Marker, Rank, shared_start
 from gitmem._home import kinds
 from gitmem._home.scope import Scope
-from gitmem._store.paths import MAIN_FILE, PROFILE_FILE
+from gitmem._store.paths import CHECKPOINT_FILE, MAIN_FILE, PROFILE_FILE
 from gitmem._view import newest
 from gitmem._view.contents import Contents
 from gitmem._view.roles import is_decision
@@ -26,7 +26,7 @@ _FEW_FILES = 8
 _MOST_SHARING = 24
 """Among more files than this, a share of the room would hold little but a heading."""
 _LONGEST_ROW = 1000
-_UNNAMED = (MAIN_FILE, "checkpoint.md", PROFILE_FILE)
+_UNNAMED = (MAIN_FILE, CHECKPOINT_FILE, PROFILE_FILE)
 """The files whose names say nothing, and are not printed."""
 _URGENT_SECTIONS = {"Intent", "Next action", "Directives", "Current work", "Tasks"}
 _PROFILE_TITLE = "User profile (inferred from past activity; it may be wrong)"

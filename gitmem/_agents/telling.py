@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import gitmem
-from gitmem import _agents, _clients
+from gitmem import _agents, _clients, _projects
 from gitmem._agents import instructions
 from gitmem._agents.hook import LOCK_TIMEOUT, Hook
 from gitmem._clients.client import Situation
@@ -28,6 +28,8 @@ _START, _NEWS = "start", "news"
 _RECALL_ROOM = 2500
 _INDEX_WAIT = 3.5
 _REPORT_WAIT = 4.0
+_CHECKPOINT_SECONDS = 300
+"""For how long after a start the conversation before it may still get its last checkpoint."""
 
 
 class Teller:
@@ -92,6 +94,7 @@ class Teller:
             situation = situation._replace(subagent=situation.subagent or "unknown")
         compose = partial(_agents.delivery.compose, workspace, client, situation)
         held = given.Given(hook.home, hook.session) if only_news else None
+        checkpoints = self._other_checkpoints()
         delivery = gitmem._recovery.call(workspace, lambda: compose(held), quick=True)
         self.told, self.has_injected = delivery.text or self.told, True
         if not hook.session:
@@ -101,8 +104,36 @@ class Teller:
                 delivery.record(record, agent)
             if delivery.withholds and not hook.record.get("withheld"):
                 hook.change(withheld=True)
+            if not (only_news or situation.subagent or hook.call.compacted):
+                until = time.time() + _CHECKPOINT_SECONDS
+                hook.change(watch=[checkpoints, until, delivery.names_work])
         except (GitmemError, OSError) as error:
             hook.fault(error)
+
+    def _other_checkpoints(self) -> str:
+        """It changes when one of the project's other conversations is written to."""
+        hook = self._hook
+        project = str(hook.record.get("project"))
+        others = _projects.sessions.latest_others(hook.home, project, hook.session)
+        return " ".join(sorted(head[:8] for scope in others if (head := scope.head())))
+
+    def tell_late_checkpoint(self) -> None:
+        """After `/clear`, a conversation starts while the last checkpoint is being written."""
+        hook = self._hook
+        watch = hook.record.get("watch")
+        if not watch or self.has_injected or hook.call.subagent or not hook.is_heard:
+            return
+        match watch:
+            case [str(heads), float(), bool(was_named)] if heads != self._other_checkpoints():
+                workspace = hook.session_workspace()
+                room = _agents.injection.usual_room(workspace, hook.call.host or hook.client)
+                self._add(_agents.unfinished.update(workspace, room, was_named))
+            case [str(), float(until), bool()] if time.time() < until:
+                return
+        hook.change(watch=None)
+
+    def _add(self, text: str) -> None:
+        self.told = "\n".join(filter(None, [self.told, text]))
 
     def recall(self) -> None:
         """Add what this prompt, file, command or error calls for, which is usually nothing."""
@@ -133,8 +164,7 @@ class Teller:
             while time.time() < deadline and (found := find()) is None:
                 time.sleep(0.05)
         if found:
-            text = _agents.recalled.give(hook.workspace(), found, reader).text
-            self.told = "\n".join(filter(None, [self.told, text]))
+            self._add(_agents.recalled.give(hook.workspace(), found, reader).text)
 
     def _start_indexing(self, scopes: list[Scope]) -> float:
         """Until when to wait for it. Memory too large for that delays a turn or two, not all."""

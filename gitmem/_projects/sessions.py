@@ -9,6 +9,8 @@ from gitmem._home.home import Home
 from gitmem._home.scope import Scope, is_id
 from gitmem._projects.registry import Registry
 
+_LATEST = 8
+
 
 def attach(home: Home, session_id: str, project_id: str) -> None:
     """Record a session as its project's most recently active one.
@@ -47,6 +49,12 @@ def sessions_of(home: Home, project_id: str) -> list[str]:
     """A project's sessions, with those of its earlier ids, the most recently active last."""
     ids = reversed(Registry(home).aliases(project_id))
     return list(dict.fromkeys(session for id in ids for session in _members(home, id)))
+
+
+def latest_others(home: Home, project_id: str, session_id: str | None) -> list[Scope]:
+    """The few sessions of a project that were written to last, but for this one."""
+    others = [each for each in sessions_of(home, project_id) if each != session_id]
+    return [Scope.of_session(home, each) for each in others[-_LATEST:]]
 
 
 def _owner(home: Home, session_id: str) -> str | None:

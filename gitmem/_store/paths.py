@@ -29,6 +29,7 @@ EXCLUDE = "*\n!*/\n!*.[mM][dD]\n.#*\n._*\n.~*\n~$*\n"
 """The same rules for plain git, so that `git status` agrees with gitmem."""
 
 MAIN_FILE = "MEMORY.md"
+CHECKPOINT_FILE = "checkpoint.md"
 PROFILE_FILE = "PROFILE.md"
 ARTIFACT_FILES = {
     "skill": "skills/{}/SKILL.md",
