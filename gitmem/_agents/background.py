@@ -10,7 +10,7 @@ from gitmem._agents import recall, unfinished
 from gitmem._home import conversations, disk, faults, state, trace
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope
-from gitmem._projects import sessions
+from gitmem._projects import projects, sessions
 from gitmem._search import index
 from gitmem._search.stale import marks
 from gitmem._view.contents import Contents
@@ -31,7 +31,11 @@ class Tasks:
 
     def workspace(self, scope: str = "project") -> Workspace:
         """It has no listener: whatever deserves a warning here also shows in `status`."""
-        return Workspace(scope=scope, project=self._folder, home=self._home.path)
+        folder = projects.folder_for(self._home, self._record(), self._folder)
+        return Workspace(scope=scope, project=folder, home=self._home.path)
+
+    def _record(self) -> conversations.Conversation:
+        return conversations.read(self._home, self._session) if self._session else {}
 
     def trail(self) -> None:
         """The checkpoint that needs no model, which is ready when a compaction ends."""
@@ -96,7 +100,7 @@ class Tasks:
 
     def index(self) -> None:
         """What a hook that wants to recall is waiting for."""
-        record = conversations.read(self._home, self._session) if self._session else {}
+        record = self._record()
         project = record.get("project") or self.workspace().project.id
         index.refresh(self._home, recall.scopes(self._home, str(project)))
 

@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 import gitmem
+from gitmem import _projects
 from gitmem._clients.client import Client, HookCall
 from gitmem._home import conversations, disk, faults, settings, state, trace
 from gitmem._home.home import Home
@@ -47,8 +48,9 @@ class Hook:
 
     def workspace(self, scope: str = "project", timeout: float = LOCK_TIMEOUT) -> Workspace:
         home, warn = self.home.path, self._warn
+        folder = _projects.projects.folder_for(self.home, self.record, self.folder)
         workspace = gitmem._workspace.Workspace(
-            scope=scope, project=self.folder, home=home, warn=warn, timeout=timeout
+            scope=scope, project=folder, home=home, warn=warn, timeout=timeout
         )
         return gitmem._recovery.call(workspace, lambda: workspace, quick=True)
 

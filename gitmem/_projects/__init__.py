@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from gitmem import _lazy
 
-__all__ = ["git_query", "sessions"]
+__all__ = ["git_query", "projects", "sessions"]
 
 if TYPE_CHECKING:
-    from gitmem._projects import git_query, sessions
+    from gitmem._projects import git_query, projects, sessions
 else:
     __getattr__ = _lazy.modules(__name__, __all__)

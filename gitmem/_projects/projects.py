@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import gitmem
 from gitmem._home import kinds
+from gitmem._home.conversations import Conversation
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope, is_id, scopes
 from gitmem._projects.checkout import Checkout, find
 from gitmem._projects.origin import normalise
 from gitmem._projects.registry import Registry, Row, editing
 from gitmem.errors import Ambiguous, NotFound
-from gitmem.records import Project
 
 if TYPE_CHECKING:
     from gitmem.records import Project
@@ -57,6 +56,17 @@ def identify(home: Home, wanted: str | None = None, here: str | None = ".") -> I
             f"give ./{wanted} for the folder, or the other's id: {', '.join(sorted(others))}",
         )
     return found
+
+
+def folder_for(home: Home, record: Conversation, folder: str) -> str:
+    """Where a conversation's project is. It stays the same when the agent changes into another."""
+    project, root = record.get("project"), record.get("root")
+    if not (isinstance(project, str) and isinstance(root, str)):
+        return folder
+    if folder == root or not os.path.isdir(root):
+        return folder
+    is_same = os.path.isdir(folder) and identify(home, folder).id == follow(home, project)
+    return folder if is_same else root
 
 
 def _named(registry: Registry, text: str) -> set[str]:
@@ -134,8 +144,7 @@ def known(home: Home, current: str) -> list[Project]:
     """The projects that have memory in this store, by name."""
     registry = Registry(home)
     ids = {registry.follow(scope.id) for scope in scopes(home, kinds.PROJECT)}
-    found = [_describe(registry, id) for id in ids]
-    found = [replace(project, current=project.id == current) for project in found]
+    found = [_describe(registry, id, is_current=id == current) for id in ids]
     return sorted(found, key=lambda project: (project.name.casefold(), project.id))
 
 
@@ -145,9 +154,14 @@ def describe(home: Home, id: str) -> Project:
     return _describe(registry, registry.follow(id))
 
 
-def _describe(registry: Registry, id: str) -> Project:
-    identity = _of_id(registry, id)
-    return Project(id=id, name=identity.name, origin=identity.origin, paths=registry.roots(id))
+def _describe(registry: Registry, id: str, *, is_current: bool = False) -> Project:
+    # A hook identifies projects too, and cannot afford the dataclasses.
+    from gitmem.records import Project  # noqa: PLC0415
+
+    identity, roots = _of_id(registry, id), registry.roots(id)
+    return Project(
+        id=id, name=identity.name, origin=identity.origin, paths=roots, current=is_current
+    )
 
 
 def _of_id(registry: Registry, id: str) -> Identity:
