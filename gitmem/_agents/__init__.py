@@ -13,6 +13,8 @@ __all__ = [
     "recall",
     "recalled",
     "unfinished",
+    "visited",
+    "visits",
     "why",
     "why_at_start",
 ]
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
         recall,
         recalled,
         unfinished,
+        visited,
+        visits,
         why,
         why_at_start,
     )

@@ -7,6 +7,7 @@ import time
 
 from gitmem import _recovery, _search, _sync, _team, _writers
 from gitmem._agents import recall, unfinished
+from gitmem._clients.client import table
 from gitmem._home import conversations, disk, faults, state, trace
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope
@@ -102,7 +103,9 @@ class Tasks:
         """What a hook that wants to recall is waiting for."""
         record = self._record()
         project = record.get("project") or self.workspace().project.id
-        index.refresh(self._home, recall.scopes(self._home, str(project)))
+        every = [project, *table(record, "others").values()]
+        scopes = (scope for id in every for scope in recall.scopes(self._home, str(id)))
+        index.refresh(self._home, list(dict.fromkeys(scopes)))
 
     def warm(self) -> None:
         """Leave the next session's start and its first search nothing to catch up on."""

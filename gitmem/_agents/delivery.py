@@ -16,6 +16,8 @@ from gitmem._entries.passages import LEAD_IN, Passage
 from gitmem._home import trace
 from gitmem._home.given import EntryKey, Given, Version
 from gitmem._home.scope import Scope
+from gitmem._projects.agent_scopes import agent_scopes
+from gitmem._view.contents import Contents
 from gitmem._workspace import Workspace
 from gitmem.errors import StoreError
 
@@ -53,25 +55,35 @@ def compose(
     start = inject(workspace, None, client, situation)
     withholds = start.leaves_to_client
     if not earlier or earlier.versions is None:
-        given = _versions_of(start.items)
+        given = versions_of(start.items)
         return Delivery(start.record.text, start.entries, given, withholds, None, start.names_work)
     held = earlier.held()
     known = {each.note for each in held}
-    standing = {note for source in start.sources for note in source.contents.in_force(known)}
+    memory = [*(source.contents for source in start.sources), *_visited(workspace, start, held)]
+    standing = {note for contents in memory for note in contents.in_force(known)}
     withdrawn = [each for each in held if each.note not in standing]
     room = usual_room(workspace, client)
     warning = _warning(workspace, withdrawn, int(room * _WITHDRAWN_SHARE)) if withdrawn else ""
-    new = (item for item in start.items if any(v.note not in known for v in _versions_of([item])))
+    new = (item for item in start.items if any(v.note not in known for v in versions_of([item])))
     page = Page()
     for_notice = missing_rules.room_for_notice(room)
     page.fill(new, room - size(_OPENING + warning + _CLOSING) - for_notice)
     body = warning + page.text(counts_missing=False)
     if body:
         body += missing_rules.notice(_rules_not_had(start, known, page), for_notice)
-    versions = _versions_of(page.items.values())
+    versions = versions_of(page.items.values())
     entries = [(each.scope, each.id) for each in versions]
     text = _OPENING + body + _CLOSING if body else ""
     return Delivery(text, entries, versions, withholds, withdrawn)
+
+
+def _visited(workspace: Workspace, start: Composed, held: list[Version]) -> Iterator[Contents]:
+    """The other projects of which the agent was given notes, when it touched their files."""
+    own = {source.scope for source in start.sources}
+    others = {Scope(workspace.home, name) for name in {each.scope for each in held}} - own
+    projects = {scope.id for scope in others if scope.kind.is_by_project}
+    for scope in {each for id in projects for each in agent_scopes(workspace.home, id)} - own:
+        yield Contents(scope).refresh()
 
 
 def _rules_not_had(start: Composed, known: set[str], update: Page) -> missing_rules.Missing:
@@ -93,7 +105,7 @@ def versions(scope: Scope, passage: Passage, ids: Collection[str]) -> list[Versi
     return [Version(scope.name, part.id, part.note, head) for part in parts]
 
 
-def _versions_of(items: Iterable[Item]) -> list[Version]:
+def versions_of(items: Iterable[Item]) -> list[Version]:
     """A session's own notes are left out. They only say what happened in it."""
     lasting = (item for item in items if item.source.scope.kind.is_lasting)
     return [v for item in lasting for v in versions(item.source.scope, item.passage, item.ids)]

@@ -7,18 +7,16 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gitmem import _clients
-from gitmem._agents import memory_map, missing_rules, unfinished
+from gitmem._agents import memory_map, missing_rules, signposts, unfinished
 from gitmem._agents.inert import inert
 from gitmem._agents.memory_map import size
 from gitmem._agents.page import Item, Page
 from gitmem._agents.stock import Source, Stock, newest_of
-from gitmem._clients.client import Client, Situation, folders_above
+from gitmem._clients.client import Client, Situation
 from gitmem._entries.passages import Rank
 from gitmem._home import kinds
 from gitmem._home.given import EntryKey
 from gitmem._home.scope import Scope
-from gitmem._projects import projects
-from gitmem._projects.registry import Registry
 from gitmem._search.reading import Marks
 from gitmem._view.audience import Audience
 from gitmem._view.view import Occasion, View
@@ -98,7 +96,7 @@ def inject(
     room = BYTES_PER_TOKEN * budget if budget else usual_room(workspace, client)
     situation = situation or Situation(folder_of(workspace))
     stock = take_stock(workspace, workspace.agent_scopes(), client, situation, capture=capture)
-    pointer = _pointer(workspace) if _has_bare_project(stock) else ""
+    pointer = signposts.text(workspace, room, is_bare=_has_bare_project(stock))
     is_subagent = bool(situation.subagent)
     work = "" if is_subagent else unfinished.text(workspace, room, capture=capture)
     start = compose(stock, room, _OPENING, work + pointer, is_subagent=is_subagent)
@@ -286,23 +284,6 @@ def warn_of_cap(workspace: Workspace, budget: int) -> None:
             f"clients cap what a hook may inject, so they get fewer than {budget:,} tokens: "
             f"{', '.join(capped)}; the rest arrives by recall and search"
         )
-
-
-def _pointer(workspace: Workspace) -> str:
-    """Outside git each folder is its own project, so one around it may be the one that is meant."""
-    checkout = workspace.project.checkout
-    if not checkout or checkout.git_dir:
-        return ""
-    known = Registry(workspace.home).checkouts
-    for folder in folders_above(checkout.root)[1:]:
-        scope = projects.scope_of(workspace.home, known[folder]["id"]) if folder in known else None
-        if scope and scope.head():
-            return inert(
-                f"\nThis folder has no memory of its own, but {folder} around it has. Search that "
-                f"with `memory` and the scope_id {scope.id}, or read it with "
-                f"`gitmem context --project {scope.id}`.\n"
-            )
-    return ""
 
 
 def folder_of(workspace: Workspace) -> str:

@@ -11,12 +11,14 @@ import gitmem
 from gitmem import _agents, _clients, _projects
 from gitmem._agents import instructions
 from gitmem._agents.hook import LOCK_TIMEOUT, Hook
-from gitmem._clients.client import Situation
+from gitmem._clients.client import Situation, table
 from gitmem._home import conversations, given
 from gitmem._home.scope import Scope
 from gitmem.errors import GitmemError
 
 if TYPE_CHECKING:
+    from gitmem._agents.recall import Found, Moment, Reader
+    from gitmem._agents.visits import Visit
     from gitmem._workspace import Workspace
 
 _REMINDER = (
@@ -158,13 +160,43 @@ class Teller:
         reader = _agents.recall.Reader(
             call.host or hook.client, self._situation(), hook.session, call.subagent, LOCK_TIMEOUT
         )
-        find = partial(_agents.recall.find, hook.home, scopes, moment, str(known["root"]), reader)
-        if (found := find()) is None:
-            deadline = self._start_indexing(scopes)
-            while time.time() < deadline and (found := find()) is None:
-                time.sleep(0.05)
+        root = str(known["root"])
+        visits = self._visits(str(known["project"]), root, moment, reader)
+        places = [(scopes, root), *((each.scopes, each.root) for each in visits)]
+        found, *elsewhere = self._find(places, moment, reader)
         if found:
             self._add(_agents.recalled.give(hook.workspace(), found, reader).text)
+        for visit, its in zip(visits, elsewhere, strict=True):
+            if its or visit.is_first:
+                room = hook.client.output_limit - len(json.dumps(self.told))
+                self._add(_agents.visited.tell(hook.workspace(), visit, its, reader, room).text)
+
+    def _visits(self, project: str, root: str, moment: Moment, reader: Reader) -> list[Visit]:
+        """With no session, another project's start would come again with each of its files."""
+        hook = self._hook
+        if not hook.session:
+            return []
+        known = table(hook.record, "others")
+        visits = _agents.visits.Visits(hook.home, project, root, known)
+        found = visits.at(moment, reader, is_prompt=hook.name == "UserPromptSubmit")
+        if visits.known != known:
+            with conversations.changing(hook.home, hook.session, LOCK_TIMEOUT) as hook.record:
+                hook.record["others"] = table(hook.record, "others") | visits.known
+        return found
+
+    def _find(
+        self, places: list[tuple[list[Scope], str]], moment: Moment, reader: Reader
+    ) -> list[Found]:
+        """For each project's scopes and root. All of them share one wait for the index."""
+        results, deadline = [], None
+        for scopes, root in places:
+            find = partial(_agents.recall.find, self._hook.home, scopes, moment, root, reader)
+            if (found := find()) is None:
+                deadline = deadline or self._start_indexing([s for its, _ in places for s in its])
+                while time.time() < deadline and (found := find()) is None:
+                    time.sleep(0.05)
+            results.append(found or [])
+        return results
 
     def _start_indexing(self, scopes: list[Scope]) -> float:
         """Until when to wait for it. Memory too large for that delays a turn or two, not all."""
