@@ -719,10 +719,10 @@ class Memory:
                 return _agents.why.at_start(workspace, agent, budget, why)
             return _agents.injection.inject(workspace, budget, agent).record
         moment = prompt or "", os.fspath(file or ""), command or ""
-        preview = _agents.recalled.Preview(workspace, agent, *moment)
+        preview = _agents.preview.Preview(workspace, agent, *moment)
         if why is not None:
             return _agents.why.at_moment(workspace, preview, why)
-        return preview.recalled().injection()
+        return preview.injection()
 
     @recovering
     def history(self, query: str, *, limit: int = 10, around: int = 1) -> list[Message]:

@@ -37,7 +37,7 @@ class Match(NamedTuple):
     passage: Passage
     how: str
     """The kind of moment that called for it."""
-    visit: given.EntryKey | None = None
+    mark: given.EntryKey | None = None
     """Set if it names a file or a command, which brings its best few notes once and no more."""
 
 
@@ -67,6 +67,8 @@ class Moment:
         self.failure = failure
         self.files: list[str] = []
         self.commands: list[Command] = []
+        self.folders = [folder]
+        """Where the agent is, or where its commands run."""
 
     def __bool__(self) -> bool:
         return bool(self.prompt or self.failure or self.files or self.commands)
@@ -81,6 +83,8 @@ class Moment:
         commands = _commands(command)[:_MOST_COMMANDS]
         # Looking around calls for no note, and so spares the hook the index.
         self.commands = [each for each in commands if not each.is_for_looking]
+        places = (os.path.join(self.folder, os.path.expanduser(c.folder)) for c in self.commands)
+        self.folders = list(dict.fromkeys(map(os.path.realpath, places))) or self.folders
         named += [file for each in commands for file in touched.files(each, self.folder)]
         self.files = list(dict.fromkeys(map(os.path.realpath, named)))[:_MOST_FILES]
 
@@ -136,8 +140,8 @@ def find(
     seen, paths = given.Given(home, reader.session).has(reader.agent), moment.paths(root)
     today = _entries.lifetimes.today()
     # Half of an agent's calls are about a file that it has touched before.
-    visit = _visit(among, paths, today) if moment.is_only_about_files else None
-    if visit in seen:
+    mark = _mark(among, paths, today) if moment.is_only_about_files else None
+    if mark in seen:
         return []
 
     def is_new(passage: Indexed) -> bool:
@@ -148,9 +152,9 @@ def find(
         ruling = _search.globs.for_paths(corpus, paths, is_new) if paths else []
         found = _by_file([Match(each.scope, corpus.passage(each), "file") for each in ruling])
         for how, name, scores in calls(home, corpus, moment, paths):
-            its_visit = _visit(among, [how, name], today) if name else None
-            good = (each.passage for each in scores if each.suffices and its_visit not in seen)
-            found += [Match(p.scope, corpus.passage(p), how, its_visit) for p in good if is_new(p)]
+            its_mark = _mark(among, [how, name], today) if name else None
+            good = (each.passage for each in scores if each.suffices and its_mark not in seen)
+            found += [Match(p.scope, corpus.passage(p), how, its_mark) for p in good if is_new(p)]
         return found
 
     if wait:
@@ -158,12 +162,12 @@ def find(
     result = _search.index.read_if_current(home, among, search)
     if not result:
         return None
-    if visit and reader.session and not result[0]:
+    if mark and reader.session and not result[0]:
         with (
             trace.tolerating("noting a file that recalls nothing", OSError, disk.Busy),
             given.changing(home, reader.session, reader.timeout) as record,
         ):
-            record.see(reader.agent, [visit])
+            record.see(reader.agent, [mark])
     return result[0]
 
 
@@ -185,10 +189,10 @@ def calls(
         yield Call("prompt", "", recall.for_prompt(corpus, moment.prompt, nearness, also))
 
 
-def _visit(among: list[Scope], paths: list[str], today: str) -> given.EntryKey:
+def _mark(among: list[Scope], paths: list[str], today: str) -> given.EntryKey:
     """Stands among the entries that a reader has seen, to say that these names bring no more."""
     facts = [today, *(str(scope.head()) for scope in among), *paths]
-    return "visit", f"{crc32(ascii(facts).encode()):08x}"
+    return "looked", f"{crc32(ascii(facts).encode()):08x}"
 
 
 def _by_file(found: Found) -> Found:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from contextlib import nullcontext
 
-from gitmem import _agents, _clients
+from gitmem import _agents
 from gitmem._agents.inert import inert
-from gitmem._agents.recall import Found, Match, Moment, Reader, find
-from gitmem._clients.client import Client, Situation
-from gitmem._clients.notices import Notices
+from gitmem._agents.recall import Found, Match, Reader
 from gitmem._entries.passages import Passage
 from gitmem._home import given, kinds, trace
 from gitmem._home.scope import Scope
@@ -70,7 +68,7 @@ class Recalled:
         first = next((part.id for part in passage.parts if part.id not in seen), "")
         if not (text := self._fitted(scope, passage, first)):
             self.left_out.update(keys)
-            self._more += match.visit is not None
+            self._more += match.mark is not None
             return
         shown = [p.id for p in passage.parts if p.id == first or inert(p.source()) in text]
         self._texts.append(text)
@@ -80,7 +78,7 @@ class Recalled:
         record.hold(agent, _agents.delivery.versions(scope, passage, shown))
         # The rest of a file's rules come with the next call. Another passage comes once.
         record.see(agent, () if passage.paths else keys)
-        record.see(agent, [match.visit] if match.visit else ())
+        record.see(agent, [match.mark] if match.mark else ())
 
     def _fitted(self, scope: Scope, passage: Passage, first: str) -> str | None:
         if len(self._texts) == MOST_PASSAGES:
@@ -123,29 +121,3 @@ def compose(workspace: Workspace, found: Found, reader: Reader) -> Recalled:
 
 def give(workspace: Workspace, found: Found, reader: Reader) -> Injection:
     return compose(workspace, found, reader).injection()
-
-
-class Preview:
-    """A moment in a conversation that has seen nothing yet."""
-
-    def __init__(
-        self, workspace: Workspace, client: Client, prompt: str, file: str, command: str
-    ) -> None:
-        self._workspace = workspace
-        project, folder = workspace.project, _agents.injection.folder_of(workspace)
-        self.root = project.checkout.worktree if project.checkout else project.root or folder
-        self.moment = Moment(folder, prompt=Notices(_clients.every()).strip_prompt(prompt))
-        self.moment.add_tool([file] if file else [], command)
-        self._reader = Reader(client, Situation(folder, reading=self.moment.files if file else ()))
-        self.switched_off = next(
-            (key for key in ("enabled", "recall.auto") if not workspace.settings[key]), None
-        )
-        lasting = [scope for scope in workspace.agent_scopes() if scope.kind.is_lasting]
-        for scope in lasting:
-            workspace.try_capture(scope)
-        self.among = [scope for scope in lasting if scope.head() and not self.switched_off]
-
-    def recalled(self) -> Recalled:
-        home = self._workspace.home
-        found = find(home, self.among, self.moment, self.root, self._reader, wait=True)
-        return compose(self._workspace, found or [], self._reader)

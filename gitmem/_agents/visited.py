@@ -9,8 +9,8 @@ from gitmem import _agents
 from gitmem._agents import injection
 from gitmem._agents.inert import inert
 from gitmem._agents.memory_map import size
-from gitmem._agents.recall import Found, Moment, Reader, find
-from gitmem._agents.visits import Visit, Visits, mark_of
+from gitmem._agents.recall import Found, Reader
+from gitmem._agents.visits import Visit, mark_of
 from gitmem._home import given, kinds
 from gitmem._home.given import EntryKey
 from gitmem._workspace import Workspace
@@ -35,33 +35,17 @@ def tell(workspace: Workspace, visit: Visit, found: Found, reader: Reader, room:
     for_start = room - _RECALL_ROOM
     if visit.is_first and for_start >= _LEAST_ROOM:
         start = _start(workspace, visit, reader, _OPENING.format(**names), for_start)
-    found = _without(found, start.entries)
+    found = without(found, start.entries)
     if not found or room - size(start.record.text) < _RECALL_ROOM:
         return start.record
     recalled = _agents.recalled.give(workspace, found, reader)
     if not recalled.text:
         return start.record
     label = Injection(text=_LABEL.format(**names))
-    return _joined(start.record if start.record.text else label, recalled)
+    return joined(start.record if start.record.text else label, recalled)
 
 
-def preview(
-    workspace: Workspace, own: Found, moment: Moment, root: str, reader: Reader
-) -> Injection:
-    """What was found in the project itself, and then what a hook would add from others."""
-    home, told = workspace.home, _agents.recalled.give(workspace, own, reader)
-    if workspace.is_global:
-        return told
-    visits = Visits(home, workspace.project_id_of(workspace.scope), root, {})
-    for visit in visits.at(moment, reader, is_prompt=False):
-        found = find(home, visit.scopes, moment, visit.root, reader, wait=True) or []
-        found = _without(found, [(each[0], part.id) for each in own for part in each[1].parts])
-        room = reader.client.output_limit - size(told.text)
-        told = _joined(told, tell(workspace, visit, found, reader, room))
-    return told
-
-
-def _joined(*some: Injection) -> Injection:
+def joined(*some: Injection) -> Injection:
     return Injection(
         text="\n".join(each.text for each in some if each.text),
         included=sum(each.included for each in some),
@@ -95,9 +79,11 @@ def _start(
     return start if any(source.is_stored for source in stock.sources) else nothing
 
 
-def _without(found: Found, entries: Collection[EntryKey]) -> Found:
+def without(found: Found, entries: Collection[EntryKey]) -> Found:
     """A preview keeps no record, which would otherwise see to this."""
     had = set(entries)
     return [
-        each for each in found if not had.issuperset((each[0], p.id) for p in each[1].entries())
+        each
+        for each in found
+        if not had.issuperset((each.scope, p.id) for p in each.passage.entries())
     ]

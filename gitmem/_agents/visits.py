@@ -49,7 +49,8 @@ class Visits:
     def at(self, moment: Moment, reader: Reader, *, is_prompt: bool) -> list[Visit]:
         """Those of its files, and of the agent's folder. A prompt may be about any earlier one."""
         touched = [top for file in moment.files for top in self._holding(os.path.dirname(file))]
-        around = [] if moment.files else self._holding(reader.situation.folder)
+        folders = [] if moment.files else moment.folders
+        around = [top for folder in folders for top in self._holding(folder)]
         earlier = list(self.known) if is_prompt else []
         tops = dict.fromkeys([*touched, *around, *earlier])
         if not tops:

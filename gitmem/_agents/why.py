@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem import _agents, _search, _store
+from gitmem._agents.inert import inert
+from gitmem._agents.preview import Preview
 from gitmem._agents.recall import Call, calls
-from gitmem._agents.recalled import MOST_BYTES, MOST_PASSAGES, Preview, Recalled
+from gitmem._agents.recalled import MOST_BYTES, MOST_PASSAGES, Recalled
 from gitmem._clients.client import Client
 from gitmem._entries import lifetimes
 from gitmem._home.scope import Scope
@@ -54,8 +57,14 @@ def at_start(workspace: Workspace, client: Client, budget: int | None, id: str) 
 
 
 def at_moment(workspace: Workspace, preview: Preview, id: str) -> Injection:
-    asked, recalled = _find(workspace, id), preview.recalled()
-    given = recalled.injection()
+    visited = [scope for visit in preview.visits for scope in visit.scopes]
+    asked, recalled, given = _find(workspace, id, visited), preview.own, preview.injection()
+    elsewhere = given.text.removeprefix(recalled.injection().text)
+    if asked.scope in visited and inert(asked.entry.text.partition("\n")[0]) in elsewhere:
+        return asked.answer(given, True, "It is given with the other project that is touched.")
+    if asked.scope in visited and asked.scope not in preview.among:
+        flag = workspace.flag(workspace.project_of(asked.scope))
+        return asked.answer(given, False, f"It is not given. Ask its own project why, with{flag}.")
     if obstacle := _obstacle(asked, preview):
         return asked.answer(given, False, obstacle)
     fits, call, score = _best(workspace, preview, asked)
@@ -77,10 +86,10 @@ def at_moment(workspace: Workspace, preview: Preview, id: str) -> Injection:
     return asked.answer(given, is_given, "\n".join(lines), score and round(score.total, 2))
 
 
-def _find(workspace: Workspace, id: str) -> _Asked:
+def _find(workspace: Workspace, id: str, others: Sequence[Scope] = ()) -> _Asked:
     """In any scope that the agent reads, or among what the team offers."""
     team = workspace.team
-    for scope in (*workspace.agent_scopes(), *([team] if team else [])):
+    for scope in (*workspace.agent_scopes(), *others, *([team] if team else [])):
         if scope.exists():
             with workspace.reading(scope) as history:
                 try:

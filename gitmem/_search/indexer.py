@@ -177,7 +177,7 @@ def _cues_and_subject(passage: Passage, file_cues: list[str]) -> str:
     """The last two values of `Indexed`, as JSON. An index's line is a cue for the file it names."""
     cues = documents.entry_cues(passage)
     line = len(passage.parts) == 1 and index_lines.read(passage.parts[0].text, passage.file)
-    if line:
+    if line and line.is_set_off:
         return f"{_encode([*cues, line.words])},{_encode(line.file)}"
     return f'{_encode(cues + file_cues)},""'
 

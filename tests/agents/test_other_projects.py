@@ -174,3 +174,14 @@ def test_many_checkouts_stay_within_the_budget(machine, work):
         text = memory.context(budget=budget).text
         assert len(text.encode()) <= 3 * budget and "Nothing is stored" not in text
     assert " more; `gitmem project list`" in memory.context(budget=1000).text
+
+
+@pytest.mark.parametrize(
+    ("folder", "file"),
+    [(".", "shop/gen/a.sql"), (".", "shop/src/billing/tax.py"), ("shop/vendor/lib", "a.sql")],
+)
+def test_context_for_a_file_agrees_with_the_hook(machine, hook, work, lib, folder, file):
+    machine.memory("global").add("Keywords are in capitals.", paths=["*.sql"])
+    told = touch(hook, work / folder, file)
+    assert machine.json("context", "--file", file, cwd=work / folder)["text"] == told
+    assert RULE in told and told.count("in capitals") == file.endswith(".sql")
