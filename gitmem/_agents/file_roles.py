@@ -45,7 +45,7 @@ def role_of(path: str, title: str, top: str) -> Role:
     if not all(_GENERAL_FOLDER.fullmatch(folder.casefold()) for folder in folders):
         return Role.TOPIC
     if notes.is_guide(path):
-        return Role.INTRODUCTION
+        return Role.BACKGROUND
     return Role.TOPIC if role is None else role
 
 
