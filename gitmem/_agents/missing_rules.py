@@ -13,8 +13,11 @@ from gitmem._agents.stock import Source
 from gitmem._entries.passages import Part
 from gitmem._home import kinds
 
-_NOTICE = "\nRules left out for room: {:,}, in {}. They still hold: open them with `memory_read`.\n"
-_LEAST_ROOM, _MOST_ROOM = 110, 300
+_NOTICE = (
+    "\nRules left out for room: {:,}, in {}. "
+    "They still hold: `memory_read` those that bear on your work.\n"
+)
+_LEAST_ROOM, _MOST_ROOM = 125, 300
 _MOST_NAMED = 10
 
 Missing = Counter[tuple[Source, str]]
