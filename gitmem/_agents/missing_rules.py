@@ -52,7 +52,7 @@ def of_all(sources: Sequence[Source], given: Iterable[Item]) -> Missing:
 
 
 def room_for_notice(room: int) -> int:
-    return min(max(room // 20, _LEAST_ROOM), _MOST_ROOM)
+    return min(max(room // 15, _LEAST_ROOM), _MOST_ROOM)
 
 
 def notice(missing: Missing, room: int) -> str:
