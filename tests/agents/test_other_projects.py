@@ -1,7 +1,10 @@
 """A conversation that starts in a submodule, or above several checkouts."""
 
+import re
+
 import pytest
 
+from gitmem._toolbox import Toolbox
 from tests import talk
 from tests.agents.test_injection import write
 from tests.agents.test_recall import said, writing
@@ -185,3 +188,16 @@ def test_context_for_a_file_agrees_with_the_hook(machine, hook, work, lib, folde
     told = touch(hook, work / folder, file)
     assert machine.json("context", "--file", file, cwd=work / folder)["text"] == told
     assert RULE in told and told.count("in capitals") == file.endswith(".sql")
+
+
+def test_the_tools_read_what_the_agent_is_pointed_to_and_write_where_it_began(machine, hook, work):
+    machine.memory("session:old", project=work).add(
+        "Go on.", file="checkpoint.md", section="Next action"
+    )
+    texts = begin(hook, work), touch(hook, work, work / "shop/a.py")
+    session, shop = (re.search(r"the scope ([\w:]+)", text)[1] for text in texts)
+    with machine.active():
+        box = Toolbox("claude-code", str(work), "s1", {})
+        assert "Go on." in box.read("checkpoint.md", session, 1).passage
+        assert RULE in box.read("MEMORY.md", shop, 1).passage
+        assert box.project_scope() != shop
