@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _MOST_WORDS = 8
 _UNACCEPTED = "It is not given, because it is a teammate's and you have not accepted it."
-_TO_ACCEPT = "`gitmem review --team` shows what waits."
+_TO_ACCEPT = "`gitmem review` shows what waits."
 
 
 class _Asked(NamedTuple):

@@ -26,7 +26,7 @@ _IN_A_ROW = 1.1
 _IDENTIFIER = 0.75
 _LENGTH_EFFECT = 0.2
 _CUE_COVERED, _COVERED_BY_CUES, _COVERED = 0.55, 0.45, 0.3
-_NAMED = 1.25
+_NAMED = 1.22
 _CHANCE = 0.04
 _SMALLEST_CORPUS = 200
 """In fewer passages than this every word is rare, and their number says nothing."""

@@ -201,3 +201,18 @@ def test_the_tools_read_what_the_agent_is_pointed_to_and_write_where_it_began(ma
         assert "Go on." in box.read("checkpoint.md", session, 1).passage
         assert RULE in box.read("MEMORY.md", shop, 1).passage
         assert box.project_scope() != shop
+
+
+def test_a_command_that_runs_in_another_checkout_recalls_from_there(machine, work):
+    machine.memory(project=work / "shop").add("`make seed` wipes the local database.")
+    above = machine.memory(project=work)
+    assert "wipes" in above.context(command="cd shop && make seed").text
+    assert above.context(command="cd web && make seed").text == ""
+
+
+def test_why_knows_the_notes_of_the_project_that_is_touched(machine, work):
+    ids = {each.text: each.id for each in machine.memory(project=work / "shop").entries()}
+    above = machine.memory(project=work)
+    assert above.context(why=ids[HANDS_OFF], file="shop/gen/a.py").why.is_given
+    why = above.context(why=ids[HANDS_OFF], file="shop/src/a.py").why
+    assert not why.is_given and "--project" in why.reason

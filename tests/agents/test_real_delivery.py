@@ -15,7 +15,7 @@ import pytest
 from gitmem._clients.claude_code import slug
 from tests.agents.conftest import settle
 from tests.agents.test_injection import write
-from tests.agents.test_more_real_clients import agent, cache  # noqa: F401 - fixtures
+from tests.agents.test_more_real_clients import STORE, agent, cache  # noqa: F401 - fixtures
 from tests.agents.test_real_clients import KNOWN, LEARNED, assert_healthy, configure_codex
 from tests.agents.test_recall import ASKING, BACKOFF, LEGACY, NOTES
 from tests.model_api import Reply
@@ -105,6 +105,24 @@ def test_a_resumed_conversation_has_each_note_once(machine, agent, client):
     else:
         assert "Tokens never" in last.partition("No longer in memory")[2]
         assert "This session so far" not in last
+
+
+def test_a_stored_note_arrives_later_for_a_prompt_that_shares_no_word_with_it(machine, agent):
+    note, prompt = "Bump the version in pyproject.toml, then tag it.", "Ship 0.33"
+    agent.connect("claude-code")
+    cued = {"text": note, "when": "ship a release; publish to users"}
+    agent.script = [Reply(**STORE["claude-code"], arguments=cued)]
+    say(agent, "claude-code", "Remember how that is done.")
+    # Newer notes push it out of the start.
+    for number in range(30):
+        machine.memory().add(f"Queue {number} is drained by the nightly job.", importance=0.8)
+    machine.memory().set_setting("prompt_budget", 400)
+    settle(machine)
+    say(agent, "claude-code", "Rename the button.")
+    assert note not in sent(agent)[-1]
+    say(agent, "claude-code", prompt)
+    assert note in sent(agent)[-1].partition("<gitmem-recall>")[2]
+    assert "publish to users" not in sent(agent)[-1]
 
 
 def test_gemini_keeps_the_first_prompt_and_replaces_a_start_that_it_drops(machine, agent):

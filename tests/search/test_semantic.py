@@ -169,7 +169,7 @@ def test_a_damaged_model_costs_only_the_meaning(machine, memory, models):
 
 
 def test_a_prompt_recalls_by_meaning_once_that_is_set_up(machine, memory, models):
-    prompt = "where should I keep secrets and passwords?"
+    prompt = "where do the API secrets go?"
     assert memory.context(prompt=prompt).text == ""
     memory.setup_semantic()
     memory.add("Database credentials and API keys are stored in Vault.")

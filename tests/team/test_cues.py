@@ -53,3 +53,14 @@ def test_a_plan_tells_the_team_nothing_through_a_placeholder(team, accepted):
     step = {"op": "cue", "id": accepted, "when": "move to Hetzner; change the schema"}
     first.memory("team").dream({"operations": [step]})
     assert given(first) == ["change the schema"]
+
+
+def test_a_teammates_cue_recalls_nothing_until_it_is_accepted_and_why_says_so(team):
+    first, second = team
+    id = first.memory("team").add(NOTE, when=CUES).id
+    sync(team)
+    for moment in ([], ["--prompt", "ship it"]):
+        assert "you have not accepted it" in second.run("context", "--why", id, *moment).out
+    assert second.memory().context(prompt="ship it").text == ""
+    second.run("team", "accept", "--all")
+    assert second.memory().context(prompt="ship it", why=id).why.is_given
