@@ -16,7 +16,7 @@ from gitmem._search.corpus import Corpus, Group
 from gitmem._search.documents import CONTEXT, CUE, Indexed, undiluted
 from gitmem._search.vocabulary import empty_words, everyday_stems, without_unspaced_asking
 
-ENOUGH = 1.63
+ENOUGH = 1.6
 """The score that a passage needs."""
 
 _KIND_WEIGHTS = {WORD: 1.0, PIECE: 0.35, JOINED: 0.6, PAIR: 0.6}
@@ -26,8 +26,8 @@ _IN_A_ROW = 1.1
 _IDENTIFIER = 0.75
 _LENGTH_EFFECT = 0.2
 _CUE_COVERED, _COVERED_BY_CUES, _COVERED = 0.55, 0.45, 0.3
-_NAMED = 1.22
-_CHANCE = 0.04
+_NAMED = 1.2
+_CHANCE = 0.048
 _SMALLEST_CORPUS = 200
 """In fewer passages than this every word is rare, and their number says nothing."""
 _LONGEST_TEXT = 3000
