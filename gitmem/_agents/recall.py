@@ -79,8 +79,9 @@ class Moment:
 
     def add_tool(self, files: Iterable[str], command: str) -> None:
         """A command touches the files that it names, and those that it redirects output to."""
-        named = [os.path.join(self.folder, file) for file in files]
-        commands = _commands(command)[:_MOST_COMMANDS]
+        # No path holds a zero byte, and a shell drops it.
+        named = [os.path.join(self.folder, file) for file in files if "\0" not in file]
+        commands = _commands(command.replace("\0", ""))[:_MOST_COMMANDS]
         # Looking around calls for no note, and so spares the hook the index.
         self.commands = [each for each in commands if not each.is_for_looking]
         places = (os.path.join(self.folder, os.path.expanduser(c.folder)) for c in self.commands)

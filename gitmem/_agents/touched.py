@@ -33,7 +33,7 @@ def files(command: Command, start: str) -> Iterator[str]:
 
 def _existing(folder: str, word: str) -> list[str]:
     """A path stands alone, after `--option=` or git's `REVISION:`, or before a test's `::name`."""
-    if len(word) > 500 or "\n" in word or "\0" in word:
+    if len(word) > 500 or "\n" in word:
         return []
     readings = (word, word.partition("=")[2], word.partition(":")[2], word.partition(":")[0])
     for reading in filter(None, readings):

@@ -71,7 +71,7 @@ SETTINGS = {setting.key: setting for setting in (
             choices=("off", "blend", "rerank")),
     Setting("search.claude_code", bool, False, "Index Claude Code's own memory as scope cc."),
     Setting("recall.auto", bool, True,
-            "Give an agent the notes that match a prompt, a file or a command precisely."),
+            "Give an agent the notes that match a prompt, a file or a command."),
     Setting("checkpoint.thresholds", list[int], None,
             "Percentages of the context window at which a checkpoint is written; "
             "when unset, they follow the window's size.", low=1, high=100),

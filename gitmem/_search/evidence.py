@@ -102,7 +102,7 @@ class Request:
 
     def score(self, passage: Indexed) -> Score:
         weights, held = self._weights, passage.terms.split()
-        cues = [_Cue(phrase) for phrase in passage.cues]
+        cues = [_Cue(phrase) for phrase in passage.cues if self._shares_a_term(phrase)]
         cued = {term for cue in cues for term in cue.weights if term in weights}
         own = set(held)
         shared = {t: w for t, w in weights.items() if t in own or t in cued or CONTEXT + t in own}
@@ -122,6 +122,9 @@ class Request:
         fit += _COVERED * (sum(shared.values()) / (self._total or 1)) ** 2
         spelled = [self._spellings[term] for term in sorted(shared, key=lambda t: -shared[t])]
         return Score(passage, spelled, words, fit, chance(self._corpus))
+
+    def _shares_a_term(self, text: str) -> bool:
+        return not self._weights.keys().isdisjoint("".join(analysis.terms(text)).split())
 
 
 class _Cue:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
 from gitmem._search import analysis
@@ -17,6 +17,7 @@ _BRIEF = 30
 """In words. A longer note is about other things too. A rule, or one on the topic, has double."""
 _OPENING = 60
 """In characters. What a note names this early is its subject."""
+_MOST_MENTIONS = 10
 _FEW_FILES = 4
 _IN_AN_EXAMPLE = 0.3
 _LEAST_SHARE = 0.5
@@ -51,7 +52,7 @@ class Name:
         brief = _BRIEF if is_aside else 2 * _BRIEF
         in_passing = (brief / max(passage.length, brief)) ** 0.5
         best = 0.0
-        for at, weight in self._mentions(text, is_cue=False):
+        for at, weight in islice(self._mentions(text, is_cue=False), _MOST_MENTIONS):
             line = text[text.rfind("\n", 0, at) + 1 : at]
             is_example = text.count("```", 0, at) % 2 or line.startswith("|")
             if not any(branch in line for branch in _BRANCHES):
@@ -98,7 +99,9 @@ class CommandName(Name):
         start = " ".join(words[:length])
         super().__init__(start, analysis.words(start))
         self._words = words
-        self._is_whole = length >= 3 or not (words[length:] and _is_subcommand(words[length]))
+        goes_on = words[length:] and _is_subcommand(words[length])
+        is_script = "/" in start or "." in start
+        self._is_whole = length >= 3 or is_script or not goes_on
 
     def _mentions(self, text: str, *, is_cue: bool) -> Iterator[tuple[int, float]]:
         for at in _places(text, self.text):

@@ -152,6 +152,8 @@ def test_a_note_comes_with_a_file_that_it_is_about(memory, note, file, is_given)
         ("Run go test with the race detector.", "go test ./...", True),
         ("`go test` needs Docker.", "go test -run X ./a", True),
         ("Always run `make deploy --dry-run` first.", "make deploy", True),
+        ("Run ./scripts/deploy.sh only from main.", "bash scripts/deploy.sh prod", True),
+        ("`make seed` is slow.", "cd 'a\0' && rm 'b\0' && make seed", True),
         ("`pytest` needs TZ=UTC.", "uv run pytest -x", True),
         ("Then go test it by hand in Pester.", "go test ./...", False),
         ("`cargo test` needs nightly.", "go test ./...", False),
