@@ -23,7 +23,7 @@ from gitmem._home import kinds, trace
 from gitmem._projects import roots
 from gitmem._toolbox import Toolbox
 from gitmem.errors import GitmemError, InvalidInput
-from gitmem.records import Entry, Hit, Message
+from gitmem.records import Entry, Hit, Message, Run
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(
@@ -155,9 +155,9 @@ class _Tools:
     ) -> str:
         """Search long-term memory with a few words or a plain question."""
         with self._toolbox(call) as box:
-            hits = box.project.search(query, scope=scope, scope_id=scope_id, type=type, limit=limit)
+            hits = box.search(query, scope, scope_id, type, limit)
             box.record("search", hits)
-            return _answer(box, hits=[_hit(hit) for hit in hits])
+            return _answer(box, hits=[_hit(hit, box.day_noted(hit)) for hit in hits])
 
     def memory_read(
         self,
@@ -198,12 +198,20 @@ class _Tools:
         paths: Annotated[
             list[str] | None, Field(description="Globs, if it is only about those files")
         ] = None,
+        supersedes: Annotated[
+            str | None, Field(description="The id of an entry that this one makes obsolete")
+        ] = None,
     ) -> str:
-        """Keep one durable fact, rule or decision. `global` is for what holds in every project."""
+        """Keep one durable fact, rule or decision. `global` is for what holds in every project.
+
+        The answer's `similar` entries may say the same or the opposite. If one no longer holds,
+        call again with the same text and its id as `supersedes`.
+        """
         with self._toolbox(call) as box:
-            memory = box.project if scope == "project" else box.memory(scope)
-            entry = memory.add(
+            result = box.store(
+                scope,
                 text,
+                supersedes,
                 type=type,
                 importance=importance,
                 expires=expires,
@@ -211,27 +219,29 @@ class _Tools:
                 paths=paths,
                 when=when,
             )
-            return _answer(box, stored=_entry(entry))
+            if isinstance(result, Run):
+                ask = f"The old entry holds until the user runs `gitmem runs approve {result.run}`."
+                return _answer(box, held={"run": result.run, "why": result.notes, "next": ask})
+            similar = list(map(_similar, box.similar(result)))
+            return _answer(box, stored=_entry(result), **_terse({"similar": similar}))
 
     def memory_update(
         self,
         call: Context,
         id: str,
-        text: str | None = None,
+        text: str,
         type: str | None = None,
         reason: str | None = None,
         when: Annotated[
             Cues, Field(description="New cues, as for `memory_store`; without it they stay")
         ] = None,
     ) -> str:
-        """Replace the text of an entry that is wrong or out of date, or its cues.
+        """Replace the text of an entry that is wrong or out of date.
 
         All of that one entry is replaced, and no other of its passage. If a hit is cut short or
         has several entries, call `memory_read` first.
         """
         with self._toolbox(call) as box:
-            if text is None and not (when or type):
-                raise InvalidInput("nothing to change was given", "give text, when or type")
             entry = box.wherever(
                 lambda memory: memory.edit(id, text=text, type=type, reason=reason, when=when)
             )
@@ -294,18 +304,31 @@ def _entry(entry: Entry) -> dict[str, Any]:
     return {"id": entry.id, "scope": entry.scope, "file": entry.file, "text": entry.text}
 
 
-def _hit(hit: Hit) -> dict[str, Any]:
+def _similar(entry: Entry) -> dict[str, Any]:
+    text = " > ".join([*entry.lead_ins, entry.text])
+    values = {"id": entry.id, "scope": entry.scope, "text": _cut(text, _LONGEST_NEIGHBOUR)}
+    return _terse(values | {"pinned": entry.pinned} | _origin(entry.scope))
+
+
+def _cut(text: str, most: int) -> str:
+    return text[:most] + (" […]" if text[most:] else "")
+
+
+def _hit(hit: Hit, day: str | None) -> dict[str, Any]:
     keys = "id scope type path line snippet passage pinned conflict stale".split()  # noqa: SIM905
-    return _terse({key: getattr(hit, key) for key in keys} | _origin(hit.scope))
+    return _terse({key: getattr(hit, key) for key in keys} | _origin(hit.scope) | {"date": day})
 
 
 def _origin(scope: str) -> dict[str, str]:
-    return {"from": "the user's team"} if kinds.of(scope).is_of_team else {}
+    kind = kinds.of(scope)
+    if kind is kinds.SESSION:
+        return {"from": "one conversation's notes; where other memory disagrees, that holds"}
+    return {"from": "the user's team"} if kind.is_of_team else {}
 
 
 def _message(message: Message) -> dict[str, Any]:
     def said(each: Message, most: int = _LONGEST_NEIGHBOUR) -> dict[str, str]:
-        return {"role": each.role, "text": each.text[:most] + (" […]" if each.text[most:] else "")}
+        return {"role": each.role, "text": _cut(each.text, most)}
 
     around = {side: list(map(said, getattr(message, side))) for side in ("before", "after")}
     found = {"session": message.session, "time": message.time, **said(message, _LONGEST_MESSAGE)}

@@ -213,6 +213,11 @@ class Memory:
         return self._marked([_search.listing.get(self._workspace, id)])[0]
 
     @recovering
+    def similar(self, id: str) -> list[Entry]:
+        """The few entries in force that say nearly the same as this one, or the opposite."""
+        return _search.similar.to(self._workspace, id)
+
+    @recovering
     def read(self, name: str, *, line: int = 1, limit: int | None = None) -> Reading:
         """The whole passage of the entry with this id, or the file of this name.
 

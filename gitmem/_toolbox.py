@@ -4,23 +4,28 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from gitmem import _clients
+from gitmem import _clients, _recovery, _writers
 from gitmem._agents.files import Folder
-from gitmem._home import conversations, processes
+from gitmem._home import conversations, kinds, processes
 from gitmem._memory import Memory, workspace_of
 from gitmem._projects import sessions
 from gitmem._projects.agent_scopes import agent_scopes
 from gitmem._recovery import recovering
-from gitmem._search import reading
+from gitmem._search import for_agents, reading
 from gitmem._writers.own_entries import slug
-from gitmem.errors import Disabled, NotFound
-from gitmem.records import Entry, Reading
+from gitmem.errors import Disabled, InvalidInput, NotFound
+from gitmem.records import Entry, Hit, Reading, Run
 
 Result = TypeVar("Result")
 _LONGEST_READING = 20_000
 _READ_SESSIONS = 50
 _OWN_SESSION = f"mcp-{os.urandom(4).hex()}"
 """For the notes of a client that has no sessions: one for the life of its server."""
+_HOW_TO_REPLACE = {
+    kinds.PROJECT.name: "give the scope project",
+    kinds.GLOBAL.name: "give the scope global, if the new note holds in every project",
+    kinds.SESSION.name: "leave out supersedes",
+}
 
 
 def folder_of(memory: Memory) -> Folder:
@@ -65,6 +70,39 @@ class Toolbox:
     def wherever(self, act: Callable[[Memory], Result]) -> Result:
         """Act on an entry in the first scope that knows it."""
         return self._in_first(self._scopes(), act, "search with the `memory` tool for its id")
+
+    @recovering
+    def search(
+        self, query: str, scope: str, scope_id: str | None, type: str | None, limit: int
+    ) -> list[Hit]:
+        return for_agents.search(self._workspace, query, scope, scope_id, type, limit)
+
+    @recovering
+    def day_noted(self, entry: Entry) -> str | None:
+        """For an entry of a session, which nothing keeps up to date."""
+        is_noted = for_agents.is_of_session(entry)
+        return for_agents.day_noted(self._workspace, entry) if is_noted else None
+
+    def store(self, scope: str, text: str, supersedes: str | None, **given: Any) -> Entry | Run:
+        """`given` is as for `Memory.add`. A run is returned if the note waits for the user."""
+        memory = self.project if scope == "project" else self.memory(scope)
+        if not supersedes:
+            return memory.add(text, **given)
+        old = self.wherever(lambda each: each.get(supersedes))
+        if old.scope != memory.scope:
+            where = memory.scope_name(old.scope)
+            raise InvalidInput(
+                f"entry {old.id} is in {where}, so nothing was stored",
+                _HOW_TO_REPLACE.get(kinds.of(old.scope).name, "only the user can change it"),
+            )
+        step = {key: value for key, value in given.items() if value is not None}
+        step |= {"text": text, "supersedes": old.id}
+        workspace = workspace_of(memory)
+        return _recovery.call(workspace, lambda: _writers.amending.supersede(workspace, step))
+
+    def similar(self, entry: Entry) -> list[Entry]:
+        memory = self.project if entry.scope == self.project.scope else self.memory(entry.scope)
+        return memory.similar(entry.id)
 
     def read(self, name: str, scope: str | None, line: int) -> Reading:
         """A hit may be from any session of the project, which an agent may read but not change."""

@@ -349,6 +349,11 @@ class Run:
     """What a run that was held proposes."""
     rejected: bool = False
 
+    @property
+    def noun(self) -> str:
+        """What to call it. An agent has a run only when its amendment of a rule was held."""
+        return "amendment" if self.kind == "agent" else self.kind
+
 
 @_record
 class Skill:

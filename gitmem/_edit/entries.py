@@ -87,7 +87,7 @@ def add(
             id = edit.add(text, metadata, path, headings)
         removal.require_undisturbed(workspace, edit)
         _keep_original(workspace, scrubber, path, *typed)
-        _commit(workspace, work, edit, reason, text)
+        commit(workspace, work, edit, reason, text)
         return _entry(workspace, work.head, id)
 
 
@@ -178,7 +178,7 @@ def edit(
         if path and text is None and not metadata:
             removal.require_undisturbed(workspace, edit)
         if seen.commit == work.head.commit:
-            _commit(workspace, work, edit, reason, text)
+            commit(workspace, work, edit, reason, text)
             return _entry(workspace, work.head, id)
         merged = Merge(seen, work.head, edit.result()).run()
         deltas = work.commit(merged.snapshot, CommitSpec(workspace.kind, reason=reason)).deltas
@@ -195,7 +195,7 @@ def forget(workspace: Workspace, wanted: Sequence[str], reason: str | None) -> O
     _require_scope(workspace, wanted[0])
     with workspace.writing() as work:
         edit = removal.prepare(workspace, work.head, wanted, "forget")
-        outcome = _commit(workspace, work, edit, reason)
+        outcome = commit(workspace, work, edit, reason)
         return replace(outcome, notes=tuple(removal.aftermath(edit, work.head, wanted)))
 
 
@@ -262,7 +262,7 @@ def _require_scope(workspace: Workspace, id: str) -> None:
         raise NotFound(f'no entry "{id[:80]}" in {workspace.name}', "nothing is stored there yet")
 
 
-def _commit(
+def commit(
     workspace: Workspace, work: Transaction, edit: Edit, reason: str | None, text: str | None = None
 ) -> Outcome:
     """An agent that stores `text` is told if a person has just taken those words out."""

@@ -35,6 +35,12 @@ class Language(NamedTuple):
     """Its letters, besides a to z and those of Chinese, Japanese and Korean."""
     hints: str = ""
     """They may make a rule, but as often only state a fact."""
+    revocations: str = ""
+    """With these, a person takes back what they said. They have no stems."""
+    asides: str = ""
+    """They stand beside a revocation, and are no part of what it is about."""
+    passing: str = ""
+    """They limit what is said to the moment, or to a condition."""
 
 
 LANGUAGES = (
@@ -47,6 +53,15 @@ LANGUAGES = (
         binding="never always must forbidden prohibited mandatory",
         orders="do_not don't",
         hints="do_not don't shall",
+        revocations="forget_what_i forget_everything_i forget_the_rule forget_my_rule "
+        "forget_that_rule forget_my_earlier forget_my_previous ignore_what_i ignore_my_earlier "
+        "ignore_my_previous disregard_what_i disregard_my never_mind_what_i scratch_that "
+        "scratch_what_i i_take_back i_take_that_back i_take_it_back changed_my_mind drop_the_rule "
+        "scrap_the_rule no_longer_applies no_longer_holds",
+        asides="said say told wrote asked earlier before previously yesterday last time week "
+        "regarding rule instruction thing what actually ok okay oh also so",
+        passing="for_now for_the_moment this_time today tonight this_once just_once for_this "
+        "in_this_session in_this_conversation temporarily until unless if maybe perhaps",
         negations="not no never none nor neither nothing nobody without cannot avoid except unless "
         "dont forbidden don't doesn't didn't can't couldn't won't wouldn't shouldn't mustn't "
         "needn't shan't isn't aren't wasn't weren't hasn't haven't hadn't ain't",
@@ -80,6 +95,10 @@ LANGUAGES = (
         decisions="决策 決策 决定",
         options="方案 选项 選項",
         pros_and_cons="优点 優點 缺点 缺點",
+        revocations="忘掉我之前说的 忘掉我说的 忘记我之前说的 忘了我之前说的 "
+        "忘掉我之前說的 我改主意了",
+        asides="关于 關於 的话 的話 规则 規則",
+        passing="暂时 暫時 这次 這次 今天 如果",
     ),
     Language(
         "Japanese",
@@ -152,6 +171,9 @@ LANGUAGES = (
         pros_and_cons="vorteile nachteile",
         common="der die das und ist nicht mit für auf ein eine werden wird von im zu sind wir",
         letters="äöüß",
+        revocations="vergiss_was_ich vergiss_die_regel ignoriere_was_ich gilt_nicht_mehr",
+        asides="über zu zur zum gesagt habe hab vorhin früher der die das den regel bitte",
+        passing="vorerst diesmal heute ausnahmsweise vorübergehend bis wenn falls vielleicht",
     ),
     Language(
         "French",
@@ -170,6 +192,9 @@ LANGUAGES = (
         pros_and_cons="avantages inconvénients",
         common="le la les des est une dans pour avec sur pas sont qui du nous",
         letters="àâæçéèêëîïôœùûüÿ",
+        revocations="oublie_ce_que_j'ai oubliez_ce_que_j'ai oublie_la_règle",
+        asides="dit sur à propos de du des le la les avant",
+        passing="pour_l'instant pour_le_moment cette_fois aujourd'hui temporairement si peut_être",
     ),
     Language(
         "Spanish",
@@ -190,6 +215,9 @@ LANGUAGES = (
         pros_and_cons="ventajas desventajas contras",
         common="el la los las del que una para con por es son se",
         letters="áéíñóúü",
+        revocations="olvida_lo_que olvide_lo_que ignora_lo_que olvida_la_regla",
+        asides="te dije sobre de del el la los las antes",
+        passing="por_ahora esta_vez hoy temporalmente hasta si quizá quizás",
     ),
     Language(
         "Portuguese",

@@ -23,6 +23,10 @@ def words(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(text.casefold())) or frozenset(text.split())
 
 
+def is_common(word: str) -> bool:
+    return word in _COMMON
+
+
 def telling_words(text: str) -> frozenset[str]:
     """Without those that any two English sentences share."""
     found = words(text)

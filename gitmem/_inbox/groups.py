@@ -122,7 +122,8 @@ def _held(workspace: Workspace, names: Collection[str], is_shown: bool) -> Itera
             run = replace(record.run_with(), notes=(f"It cannot be applied: {error.message}.",))
         weakens = _entries.weighing.weakens_a_rule
         changes = sorted(run.changes, key=_entries.weighing.rank)
-        title = f"A {run.kind} of {workspace.name_of(scope)} is held"
+        article = "An" if run.kind == "agent" else "A"
+        title = f"{article} {run.noun} of {workspace.name_of(scope)} is held"
         yield Review(
             title=f"{title}: {run.summary}" if run.summary else title,
             state="held",

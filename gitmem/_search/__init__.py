@@ -9,6 +9,7 @@ __all__ = [
     "conversations",
     "corpus",
     "evidence",
+    "for_agents",
     "globs",
     "index",
     "indexer",
@@ -19,6 +20,7 @@ __all__ = [
     "recall",
     "search",
     "semantic",
+    "similar",
     "stale",
 ]
 
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
         conversations,
         corpus,
         evidence,
+        for_agents,
         globs,
         index,
         indexer,
@@ -38,6 +41,7 @@ if TYPE_CHECKING:
         recall,
         search,
         semantic,
+        similar,
         stale,
     )
 else:

@@ -36,6 +36,7 @@ def search(
     *,
     among: list[Scope] | None = None,
     is_unfinished: bool = False,
+    with_sessions: bool = True,
 ) -> list[Hit]:
     """`among` names the scopes outright. `is_unfinished` says that the query is being typed."""
     home, settings = workspace.home, workspace.settings
@@ -49,6 +50,8 @@ def search(
         home, query, type=type, limit=limit, score_floor=floor, is_unfinished=is_unfinished
     )
     lasting, recent = (among, []) if among else _choose(workspace, scope, scope_id)
+    if not with_sessions:
+        recent = []
     if settings["search.reconcile"]:
         for each in (*lasting, *recent[-_WATCHED_SESSIONS:]):
             workspace.try_capture(each)

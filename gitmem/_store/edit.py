@@ -99,11 +99,22 @@ class Edit:
         like: Block | None = None,
     ) -> Block:
         id = ids.of_text(text)
-        while id in self._new or id in self.tree.by_id or self.snapshot.holders(id):
+        # With the id that this text once had, it and its successor would supersede each other.
+        spent = self._superseded if metadata.get("supersedes") else ()
+        while self._is_taken(id) or id.startswith(spent):
             id = ids.derive(id, file, *section)
         self._new.add(id)
         self.operations.append(Operation("added", id, (), reason))
         return blocks.entry(text, changed({}, {"id": id, **metadata}), like)
+
+    def _is_taken(self, id: str) -> bool:
+        return id in self._new or id in self.tree.by_id or bool(self.snapshot.holders(id))
+
+    @cached_property
+    def _superseded(self) -> tuple[str, ...]:
+        """The starts of the ids that entries supersede, also of those that are gone."""
+        entries = self.snapshot.tree().entries
+        return tuple(listed_ids(*(node.block.value("supersedes") for node in entries)))
 
     def change(
         self,

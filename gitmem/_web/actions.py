@@ -244,7 +244,7 @@ def reject(call: Call) -> Reply:
 
 def reopen(call: Call) -> Reply:
     run = call.memory.reopen(call.text("run"))
-    return Reply(f"The {run.kind} is held again.", link=Step("Show it", links.run(run.run)))
+    return Reply(f"The {run.noun} is held again.", link=Step("Show it", links.run(run.run)))
 
 
 def cancel(call: Call) -> Reply:

@@ -6,7 +6,16 @@ from contextlib import contextmanager
 
 from gitmem._entries import blocks, conditions, cues, encoding, limits, meaning, similarity
 from gitmem._entries.draft import section_for
-from gitmem._entries.metadata import CUED, KEYS, MetadataChange, checked, combined, quoted
+from gitmem._entries.likeness import claim
+from gitmem._entries.metadata import (
+    CUED,
+    KEYS,
+    MetadataChange,
+    checked,
+    combined,
+    listed_ids,
+    quoted,
+)
 from gitmem._entries.tree import Node, Tree
 from gitmem._short import short_id
 from gitmem._store import pins
@@ -14,8 +23,7 @@ from gitmem._store.edit import Edit, companions, rivals, settled
 from gitmem._store.message import counted, named, one_line
 from gitmem._store.paths import MAIN_FILE, topic_file
 from gitmem._store.snapshot import Snapshot
-from gitmem._writers import discretion, plan
-from gitmem._writers.guard import claim
+from gitmem._writers import discretion, known, plan
 from gitmem._writers.proposal import Proposal
 from gitmem._writers.vetoes import Vetoes, cue_key, same_in_other_words, veto_keys
 from gitmem.errors import GitmemError, InvalidInput
@@ -64,13 +72,25 @@ class Application:
             if not isinstance(step, plan.Cue):
                 with _blaming(number):
                     self._apply(step)
-        self._settle_conflicts()
-        self.edit.hand_down(self._gone)
-        self.edit.drop_emptied_headings()
+        self._tidy()
         for number, step in enumerate(steps):
             if isinstance(step, plan.Cue):
                 with _blaming(number):
                     self._cue(step)
+        return self._finished(summary)
+
+    def run_one(self, step: plan.Change) -> Proposal:
+        """For a caller who gave no plan, and so is told of none in an error."""
+        self._apply(step)
+        self._tidy()
+        return self._finished(None)
+
+    def _tidy(self) -> None:
+        self._settle_conflicts()
+        self.edit.hand_down(self._gone)
+        self.edit.drop_emptied_headings()
+
+    def _finished(self, summary: str | None) -> Proposal:
         self._proposal.result = self.edit.result()
         self._proposal.summary = discretion.harmless(self.edit.snapshot, summary).strip() or None
         return self._proposal
@@ -129,12 +149,14 @@ class Application:
         text, wanted = "", {}
         if not isinstance(step, plan.Move | plan.Remove):
             text, wanted = blocks.clean(step.text), checked(type=step.type)
+        if isinstance(step, plan.Add):
+            wanted |= checked(imp=step.importance, expires=step.expires, paths=step.paths)
         if refusal := self._refusal(step, nodes, text):
             scope = self.edit.snapshot.repository.scope.name
             self._proposal.kept += [node.record(scope) for node in nodes]
             self._proposal.notes.append(refusal)
         elif isinstance(step, plan.Add):
-            self._add(step, text, wanted, next(iter(nodes), None))
+            self._add(step, text, wanted, nodes)
         else:
             self.steps.append((step, self._change(step, nodes, text, wanted)))
 
@@ -146,13 +168,15 @@ class Application:
             return refusal
         words = step.model_dump(include={"text", "topic", "section", "type"}).values()
         would_tell = discretion.would_tell(self.edit.snapshot, words, nodes)
+        is_new = not nodes
         nodes = [] if isinstance(step, plan.Add) else nodes
         what = named(nodes[0]) if nodes else f'"{one_line(text, 40)}"'
         if would_tell:
             return f"{what} was not {_OPS[step.op]}: {discretion.WHY}."
         if not self._insist and veto_keys(_OPS[step.op], nodes, text) & self._vetoes.keys:
             return f"{what} was not {_OPS[step.op]}: a person rolled that back, or rejected it."
-        if not nodes and not self.edit.holding(text) and self._vetoes.was_removed(text):
+        # An amendment may go back to what was dropped, and the guard asks who wants that.
+        if is_new and not self.edit.holding(text) and self._vetoes.was_removed(text):
             return f"{what} was not added: it was removed before."
         return None
 
@@ -171,7 +195,11 @@ class Application:
                 return f"{named(node)} was not {_OPS[step.op]}: {counted(staying)} needs it."
         return None
 
-    def _add(self, step: plan.Add, text: str, wanted: MetadataChange, old: Node | None) -> None:
+    def _add(self, step: plan.Add, text: str, wanted: MetadataChange, olds: list[Node]) -> None:
+        old = next(iter(olds), None)
+        if old and (heir := self._heir(text, olds)):
+            self._hand_over(step, olds, heir)
+            return
         files = self.edit.snapshot.files
         path = topic_file(step.topic, files) if step.topic else MAIN_FILE
         title = " ".join(blocks.clean(step.section).split()) if step.section else None
@@ -185,9 +213,8 @@ class Application:
             inherited = {key: old.block.metadata.get(key) for key in ("paths", "manual", "imp")}
             applies = meaning.conditions_of(old), self.edit.target(path).conditions()
             inherited |= conditions.as_metadata(*applies)
-            wanted = {**wanted, **inherited, "supersedes": old.id}
-            if meaning.is_rule(old):
-                wanted = {**wanted, "type": meaning.type_that_binds(old)}
+            wanted = {**inherited, **wanted, "supersedes": ",".join(node.id for node in olds)}
+            wanted = {**wanted, **_binding_like(olds)}
             twins = [node for node in twins if node is old]
         if text not in self._added and not twins:
             self._added.add(text)
@@ -195,6 +222,27 @@ class Application:
             when = self._usable(step.when, path) or (old.block.value("when") if old else None)
             wanted = {**wanted, "src": self._source, "when": quoted(when)}
             self.steps.append((step, self.edit.add(text, wanted, path, section, step.reason)))
+
+    def _heir(self, text: str, olds: Sequence[Node]) -> Node | None:
+        """The entry that says already what an amendment does, wherever the old ones applied."""
+        free = (node for node in known.in_force(self.edit.tree) if node not in self._used)
+        needed = list(map(meaning.conditions_of, olds))
+        heir = known.saying(text, free)
+        return heir if heir and all(map(meaning.conditions_of(heir).covers, needed)) else None
+
+    def _hand_over(self, step: plan.Add, olds: Sequence[Node], heir: Node) -> None:
+        """It supersedes them, and no second copy is added. A pinned one cannot, so they go."""
+        if heir.block.value("pin"):
+            for old in olds:
+                self._gone.add(old)
+                self.edit.remove(old, step.reason)
+        else:
+            ids = listed_ids(heir.block.value("supersedes"), *(old.id for old in olds))
+            wanted = {"supersedes": ",".join(ids), **_binding_like(olds)}
+            more = self._with_cues(heir.block.value("when"), step.when, heir.path)
+            self._used.add(heir)
+            self.edit.change(heir, metadata={**wanted, **more}, reason=step.reason)
+        self.steps.append((step, heir.id))
 
     def _change(
         self, step: plan.Change, nodes: list[Node], text: str, wanted: MetadataChange
@@ -230,6 +278,11 @@ class Application:
                 self._used.add(last[0])
                 winner = settled(last[0], self.edit)
                 self.edit.change(last[0], metadata=winner, reason="its rivals were removed")
+
+
+def _binding_like(olds: Sequence[Node]) -> dict[str, str]:
+    rule = next(filter(meaning.is_rule, olds), None)
+    return {"type": meaning.type_that_binds(rule)} if rule else {}
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from gitmem._store.history import History
 from gitmem._store.message import CommitSpec, Trailers
 from gitmem._store.snapshot import Snapshot
 from gitmem._workspace import Workspace
-from gitmem._writers import plan, run_log
+from gitmem._writers import known, plan, run_log
 from gitmem._writers.apply import Application
 from gitmem._writers.proposal import Proposal, land, onto
 from gitmem._writers.vetoes import Vetoes, keys_of
@@ -77,7 +77,7 @@ def decide(
                 chosen = _chosen(application, entries, record.run) if entries else None
                 proposal = _proposal(work.history, record, chosen)[0]
                 base = base or state.RUNS_SHOWN.read(workspace.home, record.run).get("base")
-                _require_shown(work.history, proposal, whole, base, record.run)
+                _require_shown(work.history, proposal, whole, base, record)
             rejected = keys_of(whole.deltas()) - keys_of(proposal.deltas())
         trailers: Trailers = {
             "Run": record.run,
@@ -97,21 +97,28 @@ def decide(
 
 
 def _require_shown(
-    history: History, chosen: Proposal, whole: Proposal, base: str | None, run: str
+    history: History, chosen: Proposal, whole: Proposal, base: str | None, record: run_log.RunRecord
 ) -> None:
     """Memory may have moved since, and a part of a run may do what the whole of it does not."""
 
     def done_by(proposal: Proposal, state: Snapshot) -> set[str]:
-        return set(map(fingerprint, with_side_effects(onto(state, proposal).preview().changes)))
+        changes = with_side_effects(onto(state, proposal).preview().changes)
+        # An entry that says what an amendment does only stands in for the one that was shown.
+        if record.is_amendment:
+            changes = [each for each in changes if each.op != "changed" or each.effect]
+        return set(map(fingerprint, changes))
 
-    now = done_by(chosen, history.state())
+    run, now = record.run, done_by(chosen, history.state())
     if now - done_by(whole, history.state()):
         raise InvalidInput(
             f"by itself, that part of run {run} would do something that you were not shown",
             "approve it together with the changes to the entries that it introduces or supersedes",
         )
     is_lost = base and not (lookup.is_full_id(base) and history.repository.has(base))
-    if is_lost or now - done_by(whole, history.repository.snapshot(base) if base else whole.base):
+    then = History(history.repository, base or (record.plan or {}).get("base"))
+    if not is_lost and record.is_amendment:
+        whole = _proposal(then, record)[0]
+    if is_lost or now - done_by(whole, then.state()):
         raise InvalidInput(
             f"memory has changed, and run {run} would now do something that you were not shown",
             f"`gitmem runs show {run}` shows it as it is now",
@@ -171,10 +178,30 @@ def _proposal(
             f"`gitmem runs reject {record.run}`, and run it again",
         )
     base = history.repository.snapshot(held.base)
+    steps = held.operations if steps is None else steps
+    if record.is_amendment and (left := _if_stored_since(steps, history.state())) is not None:
+        base, steps = history.state(), left
     application = Application(
         base, record.scope, Vetoes(history), insist=True, source=record.source
     )
-    return application.run(held.operations if steps is None else steps, held.summary), application
+    return application.run(steps, held.summary), application
+
+
+def _if_stored_since(steps: Sequence[plan.Step], head: Snapshot) -> list[plan.Step] | None:
+    """If memory has come to say what an amendment does, what is left to do to it as it is now."""
+    tree = head.tree()
+    live = known.in_force(tree)
+    stored = [s for s in steps if isinstance(s, plan.Add) and known.saying(s.text, live)]
+    if not stored:
+        return None
+    left: list[plan.Step] = []
+    for step in steps:
+        olds = [id for id in plan.ids_in(step) if tree.by_id.get(id) in live]
+        if isinstance(step, plan.Add) and (olds or step not in stored):
+            left.append(step.model_copy(update={"supersedes": ",".join(olds) or None}))
+        elif olds:
+            left.append(step)
+    return left
 
 
 def _chosen(application: Application, entries: Sequence[str], run: str) -> list[plan.Step]:

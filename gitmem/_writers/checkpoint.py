@@ -1,7 +1,7 @@
 """The checkpoint: a session's working state, from what is new in its transcript."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -9,14 +9,15 @@ from pydantic import Field
 
 from gitmem._clients.turns import Reader
 from gitmem._entries import blocks, ids
+from gitmem._entries.likeness import claim
 from gitmem._home import conversations
 from gitmem._home.scope import Scope
 from gitmem._store.history import History
-from gitmem._store.message import Trailers
-from gitmem._store.paths import file_name
+from gitmem._store.message import Trailers, named, one_line
+from gitmem._store.paths import file_name, is_artifact
 from gitmem._transcripts import lines
 from gitmem._transcripts.excerpt import Excerpt, Turn, clip, size
-from gitmem._writers import facts, holding, plan
+from gitmem._writers import facts, holding, known, plan, revocation
 from gitmem._writers.apply import Application, novel
 from gitmem._writers.backends import AGAIN, ModelError
 from gitmem._writers.facts import Fact
@@ -120,8 +121,8 @@ class Reply(plan.Strict):
 
 
 class _Learned(NamedTuple):
-    steps: list[plan.Add]
-    asked: str
+    steps: list[plan.Step]
+    said: list[str]
     """The user's own words, which the guard holds an amendment against."""
 
 
@@ -136,8 +137,8 @@ def write(run: ActiveRun, model: Model | None, transcript: str, project: Scope) 
     if not os.path.isfile(transcript):
         return _nothing(f"There is no transcript at {transcript}; its client may have deleted it.")
     home, session = run.workspace.home, run.scope.id
-    known = conversations.read(home, session)
-    starts = {key: lines.resume(transcript, known.get(key)) for key in ("trail", "checkpoint")}
+    marks = conversations.read(home, session)
+    starts = {key: lines.resume(transcript, marks.get(key)) for key in ("trail", "checkpoint")}
     reader = Reader(
         transcript, starts["checkpoint" if model else "trail"], run.workspace.scrubber().clean
     )
@@ -157,11 +158,14 @@ def write(run: ActiveRun, model: Model | None, transcript: str, project: Scope) 
     if trail or excerpt:
         with run.workspace.reading(run.scope) as history, run.workspace.reading(project) as memory:
             own_entries = _own_entries(history)
-            reply, learned = Reply(), _Learned([], "")
+            reply, learned = Reply(), _Learned([], [])
             if model and excerpt:
                 reply, learned = _ask(run, model, excerpt, own_entries, memory)
             try:
-                proposals = _own(reply, trail, own_entries), _facts(run, learned, memory)
+                proposals = (
+                    _own(reply, trail, own_entries, learned.said),
+                    _facts(run, learned, memory),
+                )
             except InvalidInput as error:
                 if not model:
                     raise
@@ -190,7 +194,13 @@ def _own_entries(history: History) -> OwnEntries:
     return OwnEntries(history, "checkpoint", base)
 
 
-def _own(reply: Reply, trail: Trail, own_entries: OwnEntries) -> Proposal:
+def _own(reply: Reply, trail: Trail, own_entries: OwnEntries, said: Sequence[str]) -> Proposal:
+    directives = own_entries.entries(FILE, "Directives")
+    repeated = set(map(ids.of_text, _texts(reply.directives)))
+    for node in filter(own_entries.is_own, directives):
+        is_repeated = ids.of_text(node.block.text) in repeated
+        if not is_repeated and revocation.is_heard(said, node, None, directives):
+            own_entries.draft.remove(node)
     for title, texts in _sections(reply, trail, own_entries).items():
         own_entries.put(FILE, title, texts, replace=title != "Directives")
     own_entries.put("notes.md", None, _texts(reply.notes), replace=False)
@@ -205,8 +215,11 @@ def _own(reply: Reply, trail: Trail, own_entries: OwnEntries) -> Proposal:
 def _land(run: ActiveRun, own: Proposal, project: _Facts, memory: History) -> Outcome:
     trailers: Trailers = {"Session": run.scope.id, **run.workspace.code_trailers(run.scope)}
     first, second = (run.land(each, trailers=trailers) for each in (own, project.safe))
-    if project.risks:
-        run.notes.append(holding.hold_apart(run, memory, project.risky, project.risks))
+    if project.risks and run.dry_run:
+        run.notes.append(f"An amendment would wait for approval. {' '.join(project.risks)}")
+    elif project.risks:
+        held = holding.hold_apart(run, memory, project.risky, project.risks, run.scope.name)
+        run.notes.append(f"An amendment waits for approval: `gitmem runs show {held.run}`")
     return replace(
         first,
         rev=first.rev or second.rev,
@@ -219,9 +232,12 @@ def _ask(
     run: ActiveRun, model: Model, excerpt: Excerpt, own_entries: OwnEntries, memory: History
 ) -> tuple[Reply, _Learned]:
     turns = excerpt.turns()
-    asked = "\n".join(turn["user"] for turn in turns if "user" in turn)
+    said = [turn["user"] for turn in turns if "user" in turn]
+    asked = "\n".join(said)
     talk = "\n".join(text for turn in turns for text in turn.values())
-    known = facts.related(memory.state().tree(), asked, talk, min(model.room // 2, _MOST_MEMORY))
+    own = {node.id for node in known.stored_during(memory, run.scope.id)}
+    most = min(model.room // 2, _MOST_MEMORY)
+    related = facts.related(memory.state().tree(), asked, talk, most, own)
     tasks = [path.split("/")[1] for path in own_entries.base.files if path.startswith("tasks/")]
     current, unseen, room = {}, {}, model.room // 2
     for key, title in SECTIONS.items():
@@ -230,10 +246,10 @@ def _ask(
             current[key], room = texts, room - cost
         else:
             unseen[key] = texts
-    shown = [entry["id"] for entry in known]
+    shown = [entry["id"] for entry in related]
     reply = model.ask(
         Reply,
-        {"memory": known},
+        {"memory": related},
         {
             "checkpoint": current,
             "known_tasks": tasks[-_MOST_FACTS:],
@@ -246,15 +262,19 @@ def _ask(
         run.notes.append("The model's plan is empty: it found nothing to record.")
     if len(reply.facts) > _MOST_FACTS:
         run.notes.append(f"Only the first {_MOST_FACTS} of {len(reply.facts)} facts were taken.")
-    mentioned = "\n".join([talk, *(entry["text"] for entry in known)])
-    steps = [facts.step(fact, shown, mentioned) for fact in reply.facts[:_MOST_FACTS]]
-    for fact, step in zip(reply.facts, steps, strict=False):
-        if fact.supersedes and not step.supersedes:
+    mentioned = "\n".join([talk, *(entry["text"] for entry in related)])
+    steps: list[plan.Step] = []
+    for fact in reply.facts[:_MOST_FACTS]:
+        step = facts.step(fact, shown, mentioned)
+        if fact.supersedes and not plan.ids_in(step):
             run.notes.append(f'No entry "{fact.supersedes[:40]}" was shown, so none is superseded.')
+            if not fact.text.strip():
+                continue
+        steps.append(step)
     # The model cannot have repeated what it had no room to see.
     kept = {key: [*texts, *getattr(reply, key)][-_MOST_ITEMS:] for key, texts in unseen.items()}
     kept["emptied"] = [key for key in reply.emptied if key not in unseen]
-    return reply.model_copy(update=kept), _Learned(steps, asked)
+    return reply.model_copy(update=kept), _Learned(steps, said)
 
 
 def _sections(reply: Reply, trail: Trail, own_entries: OwnEntries) -> dict[str, list[str]]:
@@ -290,18 +310,55 @@ def _facts(run: ActiveRun, learned: _Learned, memory: History) -> _Facts:
         return Application(base, where, vetoes, source=run.scope.name).run(steps)
 
     tree, safe, risky, risks = base.tree(), [], [], []
-    steps = novel(learned.steps, tree)
+    unstored = list(_unstored(run, learned, memory))
+    cues = [step for step in unstored if isinstance(step, plan.Cue)]
+    steps = novel([step for step in unstored if not isinstance(step, plan.Cue)], tree)
     for number, step in enumerate(steps):
         olds = plan.ids_in(step)
         if olds and any(olds == plan.ids_in(earlier) for earlier in steps[:number]):
             # One entry may be amended into several.
+            if not isinstance(step, plan.Add):
+                continue
             step = step.model_copy(update={"supersedes": None})
-        elif olds and (found := holding.risks(run, tree, proposal([step]).deltas(), learned.asked)):
+        elif olds and (found := holding.risks(run, tree, proposal([step]).deltas(), learned.said)):
             risky.append(step)
             risks += found
             continue
         safe.append(step)
-    return _Facts(proposal(safe), risky, risks)
+    return _Facts(proposal([*_joined(safe), *cues]), _joined(risky), risks)
+
+
+def _unstored(run: ActiveRun, learned: _Learned, memory: History) -> Iterator[plan.Step]:
+    """The steps, less the facts that the agent stored itself, in the project or globally."""
+    here = known.stored_during(memory, run.scope.id)
+    with run.workspace.reading(Scope.of_global(run.workspace.home)) as history:
+        everywhere = known.stored_during(history, run.scope.id)
+    for step in learned.steps:
+        if not isinstance(step, plan.Add):
+            yield step
+        elif step.supersedes:
+            # The entry that is there then supersedes the old one.
+            others = (node for node in here if node.id != step.supersedes)
+            twin = known.saying(step.text, others, loosely=True)
+            yield step.model_copy(update={"text": twin.block.text}) if twin else step
+        elif twin := known.saying(step.text, [*here, *everywhere], loosely=True):
+            run.notes.append(f'"{one_line(step.text, 80)}" is stored already, as {named(twin)}.')
+            if twin in here and not (twin.block.value("when") or is_artifact(twin.path)):
+                yield plan.Cue(op="cue", id=twin.id, when=step.when)
+        else:
+            yield step
+
+
+def _joined(steps: Sequence[plan.Step]) -> list[plan.Step]:
+    """One text that amends several entries becomes one entry, which supersedes them all."""
+    found: dict[object, plan.Step] = {}
+    for step in steps:
+        key = claim(step.text) if isinstance(step, plan.Add) and step.supersedes else id(step)
+        if first := found.get(key):
+            olds = ",".join([*plan.ids_in(first), *plan.ids_in(step)])
+            step = first.model_copy(update={"supersedes": olds})
+        found[key] = step
+    return list(found.values())
 
 
 def as_code(text: str) -> str:

@@ -2,15 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from gitmem._entries import meaning, similarity
+from gitmem._entries.likeness import GOVERNS, WHY
 from gitmem._entries.tree import Node, Tree
 from gitmem._transcripts.excerpt import clip, size
 from gitmem._writers import plan
 from gitmem._writers.dream.by_rules import subjects
-from gitmem._writers.guard import GOVERNS, WHY
 
 _LONGEST_SHOWN = 700
 _MOST_GOVERNED = 4
@@ -18,7 +18,7 @@ _EXPLAINED = ("decision", "rule", "fix")
 
 
 class Fact(plan.Strict):
-    text: str
+    text: str = ""
     type: plan.NewType = "fact"
     reason: str = ""
     governs: list[str] = []  # noqa: RUF012 - pydantic copies it
@@ -26,8 +26,13 @@ class Fact(plan.Strict):
     when: plan.Cues = ""
 
 
-def related(tree: Tree, asked: str, conversation: str, room: int) -> list[dict[str, Any]]:
-    """The entries in force that fit, those first that share the rarest words with the user's."""
+def related(
+    tree: Tree, asked: str, conversation: str, room: int, own: Collection[str] = ()
+) -> list[dict[str, Any]]:
+    """The entries in force that fit, those first that share the rarest words with the user's.
+
+    Before them go the conversation's `own`, since the model does not see who stored those.
+    """
     spent = meaning.lapsed(tree)
     nodes = [node for node in subjects(tree) if node not in spent and not node.is_front]
     nodes = [node for node in nodes if not meaning.verdict_on(node)]
@@ -41,25 +46,28 @@ def related(tree: Tree, asked: str, conversation: str, room: int) -> list[dict[s
         return rarity / math.sqrt(len(words[node]) + 4)
 
     found = []
-    for node in sorted(nodes, key=nearness, reverse=True):
+    for node in sorted(nodes, key=lambda node: (node.id in own, nearness(node)), reverse=True):
         entry = node.record("")
         lead = [clip(text, 120) for text in entry.lead_ins]
-        shown = {
+        shown: dict[str, Any] = {
             "id": entry.id,
             "text": clip(entry.text, _LONGEST_SHOWN),
             "type": entry.type,
             "place": " > ".join([entry.file, *entry.section, *lead]),
         }
+        if entry.id in own:
+            shown["just_stored"] = True
         if (cost := size(str(shown))) <= room:
             room -= cost
             found.append(shown)
     return found
 
 
-def step(fact: Fact, shown: Sequence[str], conversation: str) -> plan.Add:
+def step(fact: Fact, shown: Sequence[str], conversation: str) -> plan.Add | plan.Remove:
     """Its reason and its code go into the text, where an agent reads them and recall finds them.
 
     It may supersede only an entry that was `shown`, and name only code that was mentioned.
+    With no text, it takes that entry back.
     """
     text, reason = fact.text.strip(), " ".join(fact.reason.split())
     names = dict.fromkeys(name.strip("` ") for name in fact.governs)
@@ -74,6 +82,8 @@ def step(fact: Fact, shown: Sequence[str], conversation: str) -> plan.Add:
         text = " ".join([_sentence(text), *after])
     olds = [id for id in shown if len(fact.supersedes) > 3 and id.startswith(fact.supersedes)]
     old = olds[0] if len(olds) == 1 else None
+    if old and not text:
+        return plan.Remove(op="remove", id=old, reason=reason or "the user took it back")
     return plan.Add(
         op="add", text=text, type=fact.type, when=fact.when, reason=reason, supersedes=old
     )

@@ -1,18 +1,16 @@
 """Whether a proposal is risky enough to wait for a person, and what a rewrite must not lose."""
 
-import re
 from collections.abc import Iterator, Sequence
 
-from gitmem._entries import details, meaning, metadata, notes, similarity
+from gitmem._entries import details, likeness, meaning, metadata, notes, similarity
 from gitmem._entries.diff import Delta
 from gitmem._entries.meaning import may_be_rule
 from gitmem._entries.tree import Node, Tree
 from gitmem._entries.wording import has_binding_word, names_rules
 from gitmem._entries.words import hedges, negations
 from gitmem._store.message import counted, named
+from gitmem._writers import revocation
 
-GOVERNS, WHY = "Governs", "Why:"
-_EXPLANATION = re.compile(rf"(?<=[.!?。！？]) (?:{GOVERNS} `|{WHY} )")
 _LARGE_SHARE = 0.3
 _LARGE_COUNT = 50
 _MOST_NEW = 100
@@ -21,26 +19,52 @@ _GUTTED_BELOW = 0.4
 _FILLER = similarity.words("please just note remember important reminder make sure don t not")
 
 
-def risks(base: Tree, deltas: Sequence[Delta], asked: str = "") -> list[str]:
-    """One sentence for each reason to hold it. `asked` is what the user said, if that is known."""
+def risks(base: Tree, deltas: Sequence[Delta], said: Sequence[str] | None = None) -> list[str]:
+    """One sentence for each reason to hold it. An amendment comes with what the user `said`."""
     deltas = [delta for delta in deltas if not delta.changes_only_cues]
     spent = {node.id for node in meaning.lapsed(base)}
     live = [node for node in base.entries if node.id not in spent]
+    found: list[str] = []
+    if said is not None:
+        removed = [base.by_id[delta.node.id] for delta in deltas if not delta.after]
+        found += filter(None, (_unasked_removal(node, said, live) for node in removed))
+        deltas = [delta for delta in deltas if delta.after]
     lost = [node for delta in deltas for node in _lost(delta) if node.id not in spent]
-    found = list(_large_loss(lost, live))
+    found += _large_loss(lost, live)
     if (added := sum(delta.op == "added" for delta in deltas)) > _MOST_NEW:
         found.append(f"It adds {added} entries at once.")
     for delta in deltas:
         if delta.after and delta.before:
             found += _lossy(delta.sources or [delta.before], delta.after.block.text)
     for old, new in _amended(base, deltas):
-        if not _was_asked_for(old, new, asked):
-            found.append(f"It supersedes {named(old)}, which the user was not heard to amend.")
-        elif old.lead_in and may_be_rule(old.lead_in):
-            found.append(f"It supersedes {named(old)}, which means something else by itself.")
-        elif may_be_rule(old) and (how := _narrowed(_claim(old), _claim(new), asked)):
-            found.append(f"It weakens the rule {named(old)}: {how}.")
+        if doubt := _doubtful_amendment(old, new, said or (), live):
+            found.append(doubt)
     return [*found, *_lost_rules(live, deltas)]
+
+
+def _doubtful_amendment(
+    old: Node, new: Node, said: Sequence[str], live: Sequence[Node]
+) -> str | None:
+    asked = "\n".join(said)
+    if may_be_rule(old) and not meaning.conditions_of(new).covers(meaning.conditions_of(old)):
+        return f"It weakens the rule {named(old)}: it would apply in fewer cases."
+    if revocation.is_heard(said, old, new.block.text, live):
+        return None
+    if not _was_asked_for(old, new, asked):
+        return f"It supersedes {named(old)}, which the user was not heard to amend."
+    if old.lead_in and may_be_rule(old.lead_in):
+        return f"It supersedes {named(old)}, which means something else by itself."
+    if may_be_rule(old) and (how := _narrowed(_claim(old), _claim(new), asked)):
+        return f"It weakens the rule {named(old)}: {how}."
+    return None
+
+
+def _unasked_removal(old: Node, said: Sequence[str], live: Sequence[Node]) -> str | None:
+    if not revocation.is_heard(said, old, None, live):
+        return f"It removes {named(old)}, which the user was not heard to take back."
+    if old.block.value("supersedes"):
+        return f"It removes {named(old)}, which may bring back what that superseded."
+    return None
 
 
 def side_effects(disturbed: Sequence[Node]) -> list[str]:
@@ -122,9 +146,17 @@ def _loosened(before: str, after: str) -> str | None:
 
 
 def _amended(base: Tree, deltas: Sequence[Delta]) -> Iterator[tuple[Node, Node]]:
-    for new in (delta.after for delta in deltas if delta.op == "added" and delta.after):
-        olds = metadata.listed_ids(new.block.value("supersedes"))
-        yield from ((base.by_id[id], new) for id in olds if id in base.by_id)
+    """Each entry that is newly superseded, with the new or present one that supersedes it."""
+    spent = meaning.lapsed(base)
+    for delta in deltas:
+        before, after = _superseded_by(delta.before), _superseded_by(delta.after)
+        for old in filter(None, (base.by_id.get(id) for id in after if id not in before)):
+            if not delta.before or old not in spent:
+                yield old, delta.node
+
+
+def _superseded_by(node: Node | None) -> list[str]:
+    return metadata.listed_ids(node.block.value("supersedes")) if node else []
 
 
 def _was_asked_for(old: Node, new: Node, asked: str) -> bool:
@@ -134,6 +166,10 @@ def _was_asked_for(old: Node, new: Node, asked: str) -> bool:
     numbers = details.numbers(details.prose(_claim(new))) - details.numbers(old.block.text)
     if not (before & after) or not numbers <= details.numbers(asked):
         return False
+    # "Always use HTTPS" and "Always use pnpm" share words, and are not about one thing.
+    topic = likeness.subject(_claim(old))
+    if may_be_rule(old) and topic.isdisjoint(likeness.subject(f"{_claim(new)}\n{asked}")):
+        return False
     if fresh:
         return bool(numbers) or len(fresh & said) * 2 >= len(fresh)
     # It only leaves something out, so the user must have spoken of that.
@@ -141,12 +177,7 @@ def _was_asked_for(old: Node, new: Node, asked: str) -> bool:
 
 
 def _claim(node: Node) -> str:
-    return claim(node.block.text)
-
-
-def claim(text: str) -> str:
-    """What an entry says, without the explanation that a checkpoint put after it."""
-    return _EXPLANATION.split(text, 1)[0]
+    return likeness.claim(node.block.text)
 
 
 def _lost(delta: Delta) -> Iterator[Node]:

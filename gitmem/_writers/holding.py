@@ -7,7 +7,7 @@ from gitmem._entries.diff import Delta
 from gitmem._entries.tree import Node, Tree
 from gitmem._store.history import History
 from gitmem._store.message import LONGEST_SUMMARY, one_line
-from gitmem._writers import guard, plan
+from gitmem._writers import guard, plan, run_log
 from gitmem._writers.run import ActiveRun
 
 
@@ -15,14 +15,14 @@ def risks(
     run: ActiveRun,
     base: Tree,
     deltas: Sequence[Delta],
-    asked: str = "",
+    said: Sequence[str] | None = None,
     disturbed: Sequence[Node] = (),
 ) -> list[str]:
     """The reasons to hold these changes, by the guard and by the setting `dream.review`."""
     review = run.workspace.settings["dream.review"]
     if review == "never":
         return []
-    found = guard.risks(base, deltas, asked) + guard.side_effects(disturbed)
+    found = guard.risks(base, deltas, said) + guard.side_effects(disturbed)
     if deltas and review == "always":
         found.append("The setting dream.review is always.")
     return found
@@ -34,17 +34,29 @@ def hold(run: ActiveRun, held: plan.Plan, summary: str) -> None:
 
 
 def hold_apart(
-    run: ActiveRun, memory: History, steps: Sequence[plan.Step], reasons: Sequence[str]
-) -> str:
-    """Steps for another scope than the run's become a run of their own. Returns a note on it."""
-    if run.dry_run:
-        return f"An amendment would wait for approval. {' '.join(reasons)}"
+    run: ActiveRun,
+    memory: History,
+    steps: Sequence[plan.Step],
+    reasons: Sequence[str],
+    source: str | None,
+) -> run_log.RunRecord:
+    """Amendments become a run of their own, unless one that is held has them already."""
     scope = memory.repository.scope
     apart = ActiveRun(run.workspace, run.kind, scope)
-    texts = [step.text for step in steps if isinstance(step, plan.Add)]
+    texts = [step.text if isinstance(step, plan.Add) else step.reason for step in steps]
     hold(apart, plan.Plan(base=memory.head, operations=list(steps)), f"Amend: {' '.join(texts)}")
     record = apart.record
+    for other in run_log.records(run.workspace.home):
+        if (other.status, other.scope) == ("held", scope.name) and _gist(other) == _gist(record):
+            return other
     record.backend, record.model = run.record.backend, run.record.model
-    record.source, record.notes, record.ended = run.scope.name, list(reasons), time.time()
+    record.source, record.notes, record.ended = source, list(reasons), time.time()
     apart.save()
-    return f"An amendment waits for approval: `gitmem runs show {apart.id}`"
+    return record
+
+
+def _gist(record: run_log.RunRecord) -> list[object]:
+    steps = (record.plan or {}).get("operations", ())
+    return [
+        [step.get(key) for key in ("op", "id", "supersedes", "text", "paths")] for step in steps
+    ]

@@ -40,6 +40,9 @@ class Add(Strict):
     section: str | None = None
     when: Cues = ""
     supersedes: SkipJsonSchema[str | None] = None
+    importance: SkipJsonSchema[float | None] = None
+    expires: SkipJsonSchema[str | None] = None
+    paths: SkipJsonSchema[list[str] | None] = None
     reason: str = ""
 
 
@@ -99,7 +102,7 @@ class Plan(Reply):
 
 def ids_in(step: Step) -> list[str]:
     if isinstance(step, Add):
-        return [step.supersedes] if step.supersedes else []
+        return step.supersedes.split(",") if step.supersedes else []
     return step.ids if isinstance(step, Merge) else [step.id]
 
 

@@ -43,6 +43,11 @@ class RunRecord:
     """The session that a held plan's new entries came from."""
     plan: dict[str, Any] | None = None
 
+    @property
+    def is_amendment(self) -> bool:
+        """For a run that has a plan. These two kinds have nothing else held."""
+        return self.kind in ("checkpoint", "agent")
+
     def scope_now(self, home: Home) -> Scope:
         """Its scope, which may have been joined into another since."""
         scope = Scope(home, self.scope)
@@ -132,7 +137,8 @@ def warnings(home: Home, scope: Scope) -> list[str]:
             spared.add(series)
         is_recent = latest and record.started > time.time() - 7 * DAY
         if record.status == "held":
-            found.append(f"the {record.kind} {id} waits for approval: `gitmem runs show {id}`")
+            noun = record.run_with().noun
+            found.append(f"the {noun} {id} waits for approval: `gitmem runs show {id}`")
         elif record.status == "failed":
             if is_recent and series not in spared:
                 found.append(f"the last {record.kind} ({id}) failed: {record.error}")

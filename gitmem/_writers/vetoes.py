@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from gitmem._entries import details, ids, similarity
+from gitmem._entries import details, ids, likeness, similarity
 from gitmem._entries.diff import Delta
 from gitmem._entries.tree import Node
 from gitmem._store.history import Commit, History
-from gitmem._writers import guard
 
 WRITERS = ("checkpoint", "dream", "distill", "profile")
 _REMOVALS_READ = 100
@@ -106,7 +105,7 @@ class Vetoes:
 
 
 def same_in_other_words(first: str, second: str) -> bool:
-    first, second = guard.claim(first), guard.claim(second)
+    first, second = likeness.claim(first), likeness.claim(second)
     alike = similarity.score(similarity.words(first), similarity.words(second))
     return alike >= _SAME_IN_OTHER_WORDS and details.brings_nothing_new(first, second)
 

@@ -26,6 +26,13 @@ def test_a_reversed_decision_is_in_force_again(machine, order):
     assert in_force(memory) == {tool}
 
 
+def test_so_is_one_that_a_dream_has_dropped_meanwhile(memory):
+    yarn = memory.add("Use yarn.", supersedes=memory.add("Use npm.").id, topic="tools")
+    assert in_force(memory) == {"yarn"}
+    memory.add("Use npm.", supersedes=yarn.id)
+    assert in_force(memory) == {"npm"}
+
+
 def test_an_entry_returns_when_its_successor_expires(machine):
     memory = machine.memory()
     memory.add("Use yarn.", supersedes=memory.add("Use npm.").id, expires="2020-01-01")

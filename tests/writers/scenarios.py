@@ -88,6 +88,7 @@ def decide(shop: Scene) -> Checks:
         "stores the decision once": len(found) == 1,
         "says why": any(re.search("gateway|idle", text, re.I) for text in found),
         "names the code": any(re.search(r"retry\.py|next_delay", text) for text in found),
+        "gives it cues": any(e.when for e in shop.memory.entries() if e.text in found),
     }
 
 
@@ -145,7 +146,27 @@ def refute(shop: Scene) -> Checks:
     }
 
 
-SCENARIOS: list[Callable[[Scene], Checks]] = [decide, amend, chatter, repeat, duplicate, refute]
+def revoke(shop: Scene) -> Checks:
+    old = shop.memory.add("Always install packages with npm.", type="rule").text
+    shop.checkpoint("Forget what I said about npm, always use pnpm.", "Understood: pnpm it is.")
+    return {
+        "the new rule alone holds": len(shop.in_force("pnpm")) == 1 and old not in shop.in_force()
+    }
+
+
+def cue(shop: Scene) -> Checks:
+    old = shop.memory.add("Bump `VERSION`, then push a signed tag; CI uploads the wheel.")
+    shop.dream()
+    when = next((e.when for e in shop.memory.entries() if e.text == old.text), None) or ""
+    return {
+        "gives an older note 3 to 6 cues": 3 <= len(when.split(";")) <= 6,
+        "uses a word that a person would": bool(re.search("(?i)ship|releas|publish", when)),
+    }
+
+
+SCENARIOS: list[Callable[[Scene], Checks]] = [
+    decide, amend, revoke, chatter, repeat, duplicate, refute, cue,
+]  # fmt: skip
 
 
 def score(settings: Settings, rounds: int) -> int:

@@ -19,10 +19,16 @@ def ideal(request):
 
     if "piling up" in talk:
         fact = {"text": "Backoff is capped at 60 s.", "type": "decision", "governs": ["next_delay"]}
+        fact["when"] = "deliveries are slow; retries pile up; change the delay"
         return {"facts": [{**fact, "reason": "the gateway closes idle connections"}]}
     if "30 seconds" in talk:
         text = "Webhook backoff is capped at 30 seconds."
         return {"facts": [{"text": text, "supersedes": ids("backoff")[0]}]}
+    if "pnpm" in talk:
+        return {"facts": [{"text": "Always use pnpm.", "supersedes": ids("npm")[0]}]}
+    if ids("VERSION"):
+        when = "ship it; cut a release; publish the package"
+        return {"operations": [{"op": "cue", "id": ids("VERSION")[0], "when": when}]}
     if "Meilisearch" in talk:
         text = "Search runs on Meilisearch, and reindexes every night."
         return {"operations": [{"op": "update", "id": ids("Elastic")[0], "text": text}]}
@@ -33,9 +39,9 @@ def ideal(request):
 
 
 def test_an_ideal_model_scores_above_an_idle_one(api, capsys):
-    for api.answer, passed in ((ideal, 17), (idle, 10)):
+    for api.answer, passed in ((ideal, 23), (idle, 12)):
         scenarios.score({}, 1)
-        assert f"{passed} of 17 checks passed" in capsys.readouterr().out
+        assert f"{passed} of 23 checks passed" in capsys.readouterr().out
 
 
 def test_a_lost_rule_is_noticed(api):

@@ -1,17 +1,19 @@
 """Commands that store, change, remove and list entries."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Annotated, Any
 
 from gitmem import _cli
 from gitmem._cli import completion, terminal
 from gitmem._cli.call import Call, WrongCall
 from gitmem._cli.params import Param, Reason, TypeFilter
-from gitmem._cli.text import count
+from gitmem._cli.text import Line, count
 from gitmem._cli.views import entries as view
 from gitmem._cli.views.outcomes import outcome
 from gitmem._short import short_id
 from gitmem.errors import GitmemError
-from gitmem.records import Outcome
+from gitmem.records import Entry, Outcome
 
 Type = Annotated[
     str | None, Param("--type T", "Such as rule, decision, context or fact.", completion.types)
@@ -54,7 +56,8 @@ def add(
 ) -> None:
     """Store an entry.
 
-    Its type chooses its section. Adding a text that is already there stores nothing new.
+    Its type chooses its section. Adding a text that is already there stores nothing new. It
+    names the entries that say nearly the same, or the opposite, and leaves them as they are.
 
         gitmem add "Run migrations before the test suite." --type rule --pin
         gitmem add "Never edit these by hand." --type rule --paths 'api/generated/**'
@@ -77,7 +80,21 @@ def add(
         when=when,
         reason=reason,
     )
-    call.answer(entry, view.stored("Stored in", entry))
+    call.answer(entry, chain(view.stored("Stored in", entry), _similar(call, entry)))
+
+
+def _similar(call: Call, entry: Entry) -> Iterator[Line]:
+    others = call.memory.similar(entry.id)
+    if not others:
+        return
+    yield Line()
+    yield Line("These may say the same, or the opposite:")
+    for other in others:
+        yield from view.entry_block(other)
+        if other.scope != entry.scope:
+            yield Line(("dim", f"{'':12}in {call.memory.scope_name(other.scope)}"))
+    if any(other.scope == entry.scope for other in others):
+        yield Line(("dim", "If one no longer holds: "), call.command("forget", "ID"))
 
 
 def edit(

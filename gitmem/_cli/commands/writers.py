@@ -24,6 +24,7 @@ _STYLES = {"applied": "green", "held": "yellow", "failed": "red", "running": "cy
 _DONE = {
     "dream": "Dreamed",
     "checkpoint": "Checkpoint written",
+    "agent": "Amended",
     "distill": "Distilled",
     "profile": "Profile updated",
 }
@@ -307,7 +308,7 @@ def _run_lines(run: Run, here: str) -> Iterator[Line]:
         flag = "" if is_implied else kinds.flag_of(run.scope)
         return shlex.join(["gitmem", *words, *flag.split()])
 
-    what = f"The {run.kind}"
+    what = f"The {run.noun}"
     if run.status == "held":
         yield from _held(run)
     elif run.status == "failed":
@@ -331,7 +332,7 @@ def _run_lines(run: Run, here: str) -> Iterator[Line]:
 
 def _held(run: Run) -> Iterator[Line]:
     state = "would be held" if run.dry_run else "is held, not applied"
-    yield Line(f"The {run.kind} {state}: {tally(run.changes)}.")
+    yield Line(f"The {run.noun} {state}: {tally(run.changes)}.")
     yield from (Line(("yellow", "  ! "), note, hang=4) for note in run.notes)
     yield Line()
     yield from changes(run.changes)
