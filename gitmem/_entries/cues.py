@@ -79,6 +79,14 @@ def merged(every: Sequence[str | None]) -> str | None:
     return _fitting(phrases(_BETWEEN.join(in_turn)))
 
 
+def reconciled(base: str | None, ours: str | None, theirs: str | None) -> str | None:
+    """When two sides changed them: all that either added, and none that either took away."""
+    sides = sorted([ours or "", theirs or ""])
+    gone = [each for each in phrases(base) if not all(covers(side, each) for side in sides)]
+    left = ([each for each in phrases(side) if not covers(";".join(gone), each)] for side in sides)
+    return merged(list(map(_BETWEEN.join, left)))
+
+
 def covers(whole: str | None, part: str | None) -> bool:
     """Whether the first cues have every phrase of the second."""
     return len(phrases(f"{whole or ''};{part or ''}")) == len(phrases(whole))

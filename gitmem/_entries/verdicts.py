@@ -2,8 +2,9 @@
 
 from typing import NamedTuple, TypeVar
 
-from gitmem._entries import blocks, front_merge, ids, limits, sequences, tables
+from gitmem._entries import blocks, cues, front_merge, ids, limits, sequences, tables
 from gitmem._entries.blocks import Block
+from gitmem._entries.metadata import changed, quoted
 from gitmem._entries.tree import Node
 
 Value = TypeVar("Value")
@@ -69,6 +70,10 @@ def _merge_both(
     if base and mine.raw == base.block.raw:
         return Verdict([yours])
     metadata = merge_metadata(base.block if base else None, mine, yours)
+    earlier_cues = base.block.value("when") if base else None
+    versions_of_cues = earlier_cues, mine.value("when"), yours.value("when")
+    if not prefer and len(set(versions_of_cues)) == 3:
+        metadata = changed(metadata, {"when": quoted(cues.reconciled(*versions_of_cues))})
     if metadata:
         metadata.setdefault("id", ours.id)
     if mine.shape == yours.shape == "front" and mine.text != yours.text:

@@ -277,3 +277,14 @@ def test_a_rivals_life_and_a_second_dispute_are_told_in_full(laptop, desktop):
         assert laptop.json("blame", "-g", id)[-1]["entry"]["text"] == "The cache lasts an hour."
     merge = laptop.json("log", "-g", "--kind", "sync")[0]
     assert (merge["added"] - merge["removed"], len(laptop.json("conflicts", "-g"))) == (1, 3)
+
+
+def test_a_dreams_cues_do_not_replace_those_written_elsewhere_meanwhile(laptop, desktop):
+    id = add(laptop, "Push a tag to release.", "--when", "ship it; wrong")
+    sync(laptop, desktop)
+    laptop.run("edit", id, "--when", "ship it; go live")
+    dream(desktop, {"op": "cue", "id": id, "when": "cut a build"})
+    sync(laptop, desktop, laptop)
+    for machine in (laptop, desktop):
+        (entry,) = machine.json("list")
+        assert sorted(entry["when"].split("; ")) == ["cut a build", "go live", "ship it"]
