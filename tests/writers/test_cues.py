@@ -198,3 +198,9 @@ def test_a_held_dream_holds_its_cues_too(api, memory, ids):
     assert memory.review()[0].changes[0].op == "removed"
     memory.approve(run.run, entries=ids[1:3])
     assert cued(memory) == ids[1:3] and memory.get(ids[0])
+
+
+def test_a_checkpoint_still_fits_the_smallest_window(api, memory, session, conversation):
+    memory.set_setting("model.window", 2048)
+    api.answer = {"facts": [{"text": "Uploads retry three times.", "when": CUES}]}
+    assert session.checkpoint(conversation).error is None and cued(memory)
