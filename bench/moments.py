@@ -1,8 +1,7 @@
 """What recall gives for prompts and commands that people and agents really typed.
 
-The constants of `_search/evidence.py`, `mentions.py` and `semantic/prompts.py` are chosen with
-`--tuning`, which reads only the even prompts, issues and conversations. The targets are checked on
-the odd ones. The rows for meaning use the models of `gitmem semantic setup`.
+`--tuning` reads only the even prompts, issues and conversations, which leaves the odd ones to check
+a change on. The rows for meaning use the models of `gitmem semantic setup`.
 """
 
 import argparse
@@ -24,7 +23,7 @@ from gitmem._home import state
 from gitmem._home.home import Home
 
 NAMES = ("prompts", "issues", "activity", "coding-notes")
-PARTS = {"tuning": slice(0, None, 2), "held out": slice(1, None, 2), "all": slice(None)}
+PARTS = {"even": slice(0, None, 2), "odd": slice(1, None, 2), "all": slice(None)}
 Item = dict[str, Any]
 
 
@@ -55,7 +54,7 @@ class Report:
 
     def row(self, method: str, part: str, *cells: str, is_met: bool | None = None) -> None:
         verdict = ""
-        if is_met is not None and part != "tuning":
+        if is_met is not None and part != "even":
             verdict = "met" if is_met else "**missed**"
             self.misses += [] if is_met else [f"{method} ({part})"]
         print(f"| {' | '.join([method, part, *cells, verdict])} |", flush=True)

@@ -1,7 +1,7 @@
 """The one score by which a passage is recalled, from its own evidence alone.
 
-Its unit is roughly one rare word. The constants come from `bench/moments.py`, which has the method.
-Hooks run this on every turn, so it imports little.
+Its unit is roughly one rare word. `bench/moments.py` measures it, and docs/search.md says how the
+constants were chosen. Hooks run this on every turn, so it imports little.
 """
 
 from __future__ import annotations
@@ -16,19 +16,19 @@ from gitmem._search.corpus import Corpus, Group
 from gitmem._search.documents import CONTEXT, CUE, Indexed, undiluted
 from gitmem._search.vocabulary import empty_words, everyday_stems, without_unspaced_asking
 
-ENOUGH = 1.6
+ENOUGH = 1.55
 """The score that a passage needs."""
 
 _KIND_WEIGHTS = {WORD: 1.0, PIECE: 0.35, JOINED: 0.6, PAIR: 0.6}
 """A compound and its pieces together weigh about as much as a word and a half."""
 _EVERYDAY = 0.4
-_IN_A_ROW = 1.1
-_IDENTIFIER = 0.75
+_IN_A_ROW = 1.0
+_IDENTIFIER = 0.65
 _LENGTH_EFFECT = 0.2
-_CUE_COVERED, _COVERED_BY_CUES, _COVERED = 0.55, 0.45, 0.3
-_NAMED = 1.2
-_CHANCE = 0.048
-_SMALLEST_CORPUS = 200
+_CUE_COVERED, _COVERED_BY_CUES, _COVERED = 0.7, 0.3, 0.4
+_NAMED = 1.17
+_CHANCE = 0.045
+_SMALLEST_CORPUS = 100
 """In fewer passages than this every word is rare, and their number says nothing."""
 _LONGEST_TEXT = 3000
 

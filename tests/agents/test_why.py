@@ -14,12 +14,12 @@ def only(memory, words):
 def test_it_shows_the_score_and_the_cure_and_the_cure_works(machine, memory):
     id = memory.add(RELEASE).id
     out = machine.run("context", "--why", id[:6], "--prompt", "Ship 0.33").out
-    assert "It is not given" in out and "It scores 0.00, and needs 1.60" in out
+    assert "It is not given" in out and "It scores 0.00, and needs 1.55" in out
     assert "sharing no word" in out and f"gitmem edit {id[:7]}" in out and "--when" in out
     write(memory, listed(f"{RELEASE} <!-- gitmem: id={id} {CUES} -->"))
     answer = machine.json("context", "--why", id, "--prompt", "Ship 0.33")
     assert RELEASE in answer["text"] and answer["why"]["is_given"]
-    assert answer["why"]["score"] >= 1.6 and 'sharing "Ship"' in answer["why"]["reason"]
+    assert answer["why"]["score"] >= 1.55 and 'sharing "Ship"' in answer["why"]["reason"]
 
 
 def test_it_agrees_with_what_is_given_for_every_entry_and_moment(memory):
