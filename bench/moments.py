@@ -1,7 +1,7 @@
 """What recall gives for prompts and commands that people and agents really typed.
 
-`--tuning` reads only the even prompts, issues and conversations, which leaves the odd ones to check
-a change on. The rows for meaning use the models of `gitmem semantic setup`.
+`--tuning` reads only the even prompts, issues and conversations, and none of the unseen prompts.
+The rows for meaning use the models of `gitmem semantic setup`.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from bench import later_prompts
 from bench.report import MISSED, skip
 from bench.stores import SHARED, write_files
 from gitmem import Memory
@@ -54,7 +55,7 @@ class Report:
 
     def row(self, method: str, part: str, *cells: str, is_met: bool | None = None) -> None:
         verdict = ""
-        if is_met is not None and part != "even":
+        if is_met is not None and part not in ("even", "later, tuning"):
             verdict = "met" if is_met else "**missed**"
             self.misses += [] if is_met else [f"{method} ({part})"]
         print(f"| {' | '.join([method, part, *cells, verdict])} |", flush=True)
@@ -69,7 +70,8 @@ def share(count: int, total: int) -> str:
     return f"{count:,} of {total:,} ({100 * count / max(total, 1):.0f}%)"
 
 
-def prompts(report: Report, data: Item) -> None:
+def prompts(report: Report, data: Item, later: dict[str, list[Item]]) -> None:
+    data = {**data, "parts": {**dict(report.parts(data["prompts"])), **later}}
     table(
         "Real prompts. Targets for words and cues: at least 45%, at least 60%, at most 7%.",
         "a needed note is given",
@@ -93,7 +95,7 @@ def _prompts(report: Report, method: str, memory: Memory, data: Item, has_target
         text = memory.context(prompt=prompt).text
         return {note["id"] for note in data["notes"] if note["text"] in text}
 
-    for part, some in report.parts(data["prompts"]):
+    for part, some in data["parts"].items():
         needy = [each for each in some if each["needed"]]
         served = sum(not given(each["prompt"]).isdisjoint(each["needed"]) for each in needy)
         apt = sum(len(given(each["prompt"]) & {*each["needed"], *each["fine"]}) for each in some)
@@ -171,6 +173,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=SHARED / "recall", help="has prompts.json")
     parser.add_argument("--tuning", action="store_true", help="only the even items")
+    parser.add_argument("--clone", type=Path, help="of entireio/cli: adds 700 later prompts")
     options = parser.parse_args()
     if not all((options.data / f"{name}.json").exists() for name in NAMES):
         skip(f"{options.data} has no real prompts")
@@ -179,7 +182,10 @@ def main() -> int:
         report = Report(Path(folder), options.tuning)
         if not report.models:
             print("No rows for meaning: run `gitmem semantic setup` first.", file=sys.stderr)
-        prompts(report, data["prompts"])
+        later = later_prompts.read(options.clone) if options.clone else {}
+        if options.tuning:
+            later.pop("later, unseen", None)
+        prompts(report, data["prompts"], later)
         issues(report, data["issues"])
         strangers(report, data["activity"], data["coding-notes"])
     if report.misses:
