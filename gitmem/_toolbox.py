@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 
 from gitmem import _clients, _recovery, _writers
 from gitmem._agents.files import Folder
-from gitmem._home import conversations, kinds, processes
+from gitmem._home import conversations, kinds, processes, trace
 from gitmem._memory import Memory, workspace_of
 from gitmem._projects import sessions
 from gitmem._projects.agent_scopes import agent_scopes
 from gitmem._recovery import recovering
 from gitmem._search import for_agents, reading
 from gitmem._writers.own_entries import slug
-from gitmem.errors import Disabled, InvalidInput, NotFound
+from gitmem.errors import Disabled, GitmemError, InvalidInput, NotFound
 from gitmem.records import Entry, Hit, Reading, Run
 
 Result = TypeVar("Result")
@@ -102,7 +102,10 @@ class Toolbox:
 
     def similar(self, entry: Entry) -> list[Entry]:
         memory = self.project if entry.scope == self.project.scope else self.memory(entry.scope)
-        return memory.similar(entry.id)
+        # The entry was stored, though another process may have changed it since.
+        with trace.tolerating("naming similar entries", GitmemError):
+            return memory.similar(entry.id)
+        return []
 
     def read(self, name: str, scope: str | None, line: int) -> Reading:
         """A hit may be from any session of the project, which an agent may read but not change."""

@@ -67,6 +67,17 @@ def read_if_current(home: Home, scopes: list[Scope], reader: Reader[T]) -> tuple
     return None
 
 
+def read_as_it_is(home: Home, scope: Scope, reader: Reader[T]) -> T | None:
+    """Though it may be behind. None if it cannot be read, or has nothing of that scope."""
+    folder = state.INDEX.path(home)
+    if index := _open(folder):
+        with _UnlessDamaged(folder):
+            searcher = index.searcher()
+            if documents.stored_under(searcher, scope.name):
+                return reader(searcher, [scope.name])
+    return None
+
+
 class _UnlessDamaged:
     """Lets a failure through, unless the index proves to be damaged or it is one of `also`."""
 

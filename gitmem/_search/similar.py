@@ -1,15 +1,26 @@
 """The entries in force that say nearly the same as another, or the opposite."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gitmem import _search
 from gitmem._entries import cues, lifetimes, likeness, meaning
 from gitmem._entries.blocks import Block
+from gitmem._entries.tree import Node
 from gitmem._home.scope import Scope
 from gitmem._store import lookup, paths
+from gitmem._store.snapshot import Snapshot
 from gitmem._workspace import Workspace
 from gitmem.records import Entry
 
+if TYPE_CHECKING:
+    from tantivy import Searcher
+
 _MOST = 3
+_FEW_FILES = 12
+_MOST_LIKELY = 6
 _NEAR = 0.5
 _SHARED_CUES = 2
 _TERSE = 3
@@ -27,13 +38,14 @@ def to(workspace: Workspace, id: str) -> list[Entry]:
         return []
     itself = {(own.name, node.id), (own.for_agents.name, node.id)}
     scopes = workspace.agent_scopes() if own.kind.is_lasting else [own]
-    found = [each for scope in scopes for each in _near(workspace, scope, _Note(node.block))]
+    found = [each for scope in scopes for each in _near(workspace, scope, _Note(node))]
     found.sort(key=lambda each: -each[0])
     return [entry for _, entry in found if (entry.scope, entry.id) not in itself][:_MOST]
 
 
 class _Note:
-    def __init__(self, block: Block) -> None:
+    def __init__(self, node: Node) -> None:
+        block, self.path, self.words = node.block, node.path, node.block.words
         self._text = block.text
         self._cues = set(cues.phrases((block.value("when") or "").casefold()))
         # A stem may end in another letter than its word does: "retry" is that of "retries".
@@ -58,13 +70,28 @@ class _Note:
         return shared >= (2 if len(self._starts) > _TERSE else 1)
 
 
+def _likely_files(scope: Scope, state: Snapshot, note: _Note) -> list[str]:
+    """Of many files, the index picks a few. Storing a note does not wait for it to catch up."""
+    files = list(filter(paths.is_markdown, state.files))
+    if len(files) <= _FEW_FILES:
+        return files
+
+    def read(searcher: Searcher, names: list[str]) -> set[str]:
+        corpus = _search.corpus.Corpus(searcher, names, None)
+        groups = _search.evidence.Request(corpus, note.words).groups()
+        return {each.file for each in (corpus.candidates(groups, _MOST_LIKELY) if groups else ())}
+
+    likely = _search.index.read_as_it_is(scope.home, scope, read) or set()
+    return [path for path in files if path in likely or path in (note.path, paths.MAIN_FILE)]
+
+
 def _near(workspace: Workspace, scope: Scope, note: _Note) -> Iterator[tuple[float, Entry]]:
     if not scope.head():
         return
     with workspace.reading(scope, capture=False) as history:
         state = history.state()
         scores: dict[str, float] = {}
-        for path in filter(paths.is_markdown, state.files):
+        for path in _likely_files(scope, state, note):
             document = state.document(path)
             for block in document.blocks if document else ():
                 if (score := note.nearness(block)) >= _NEAR:

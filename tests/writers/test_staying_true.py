@@ -3,6 +3,8 @@
 import pytest
 
 from gitmem._entries import likeness
+from gitmem._search import similar
+from gitmem.errors import NotFound
 from tests import talk
 from tests.model_api import evidence
 
@@ -234,3 +236,20 @@ def test_an_approval_still_covers_only_the_wording_that_was_shown(machine, memor
     machine.run("runs", "show", held.run)
     machine.run("runs", "approve", held.run)
     assert in_force(memory) == [PNPM]
+
+
+def test_among_many_files_the_index_finds_the_contrary_note(machine):
+    memory = machine.memory()
+    for number in range(20):
+        memory.add(f"Queue {number} is drained nightly.", topic=f"queue{number}")
+    old = memory.add("Uploads retry three times.", topic="uploads")
+    memory.search("anything")
+    assert memory.similar(memory.add("Uploads retry five times.").id) == [old]
+
+
+def test_a_note_counts_as_stored_though_it_is_gone_before_its_like_are_named(machine, monkeypatch):
+    def gone(workspace, id):
+        raise NotFound(f'no entry "{id}"', "another process removed it")
+
+    monkeypatch.setattr(similar, "to", gone)
+    assert "Stored in" in machine.run("add", "Uploads retry five times.").out

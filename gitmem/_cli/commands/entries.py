@@ -84,7 +84,10 @@ def add(
 
 
 def _similar(call: Call, entry: Entry) -> Iterator[Line]:
-    others = call.memory.similar(entry.id)
+    try:
+        others = call.memory.similar(entry.id)
+    except GitmemError:
+        return  # The entry was stored, though another process may have changed it since.
     if not others:
         return
     yield Line()
