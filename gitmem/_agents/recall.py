@@ -73,10 +73,6 @@ class Moment:
     def __bool__(self) -> bool:
         return bool(self.prompt or self.failure or self.files or self.commands)
 
-    @property
-    def is_only_about_files(self) -> bool:
-        return not (self.prompt or self.failure or self.commands)
-
     def add_tool(self, files: Iterable[str], command: str) -> None:
         """A command touches the files that it names, and those that it redirects output to."""
         # No path holds a zero byte, and a shell drops it.
@@ -140,8 +136,9 @@ def find(
         return []
     seen, paths = given.Given(home, reader.session).has(reader.agent), moment.paths(root)
     today = _entries.lifetimes.today()
-    # Half of an agent's calls are about a file that it has touched before.
-    mark = _mark(among, paths, today) if moment.is_only_about_files else None
+    # Most of an agent's calls are about a file or a command that it has used before.
+    lines = [" ".join(each.words) for each in moment.commands]
+    mark = None if moment.prompt or moment.failure else _mark(among, [*paths, "", *lines], today)
     if mark in seen:
         return []
 
@@ -165,7 +162,7 @@ def find(
         return None
     if mark and reader.session and not result[0]:
         with (
-            trace.tolerating("noting a file that recalls nothing", OSError, disk.Busy),
+            trace.tolerating("noting a call that recalls nothing", OSError, disk.Busy),
             given.changing(home, reader.session, reader.timeout) as record,
         ):
             record.see(reader.agent, [mark])
@@ -190,9 +187,9 @@ def calls(
         yield Call("prompt", "", recall.for_prompt(corpus, moment.prompt, nearness, also))
 
 
-def _mark(among: list[Scope], paths: list[str], today: str) -> given.EntryKey:
+def _mark(among: list[Scope], names: list[str], today: str) -> given.EntryKey:
     """Stands among the entries that a reader has seen, to say that these names bring no more."""
-    facts = [today, *(str(scope.head()) for scope in among), *paths]
+    facts = [today, *(str(scope.head()) for scope in among), *names]
     return "looked", f"{crc32(ascii(facts).encode()):08x}"
 
 

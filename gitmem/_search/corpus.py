@@ -57,20 +57,17 @@ class Corpus:
     def has_phrase(self, words: list[str]) -> bool:
         return bool(self._count(_phrase(words)))
 
-    def naming(self, words: list[str], most: int) -> tuple[list[Indexed], int]:
-        """Passages that hold these terms in a row or in their cues, and how many do in all.
+    def count_naming(self, words: list[str]) -> int:
+        """How many passages hold these terms in a row, or in their cues."""
+        return self._count(_naming(words))
 
-        Of more than `most`, it gives the rules, those on that topic and the brief ones.
-        """
+    def naming(self, words: list[str], most: int) -> list[Indexed]:
+        """Those passages. Of more than `most`, the rules, those on that topic and the brief."""
         in_cues = _all_of(CUE + word for word in words)
-        holding = Query.boolean_query([(Occur.Should, _phrase(words)), (Occur.Should, in_cues)])
-        if not (count := self._count(holding)):
-            return [], 0
         on_topic = _all_of(CONTEXT + word for word in words[:2])
-        signs = (holding, in_cues, on_topic, term("kind", documents.RULE))
+        signs = (_naming(words), in_cues, on_topic, term("kind", documents.RULE))
         scored = [(Occur.Should, Query.const_score_query(each, 1.0)) for each in signs]
-        found = self._best(Query.boolean_query(scored), [holding], most, by_length=True)
-        return self._passages(found), count
+        return self._passages(self._best(Query.boolean_query(scored), [signs[0]], most, True))
 
     def holding(self, scope: str, file: str, id: str) -> Indexed | None:
         """The passage of an entry of that file, unless the search does not cover it."""
@@ -219,6 +216,11 @@ class Corpus:
 
 def _sum(field: str, groups: Iterable[Group]) -> Query:
     return Query.boolean_query([(Occur.Should, _best_of(field, each)) for each in groups])
+
+
+def _naming(words: list[str]) -> Query:
+    in_cues = _all_of(CUE + word for word in words)
+    return Query.boolean_query([(Occur.Should, _phrase(words)), (Occur.Should, in_cues)])
 
 
 def _all_of(words: Iterable[str]) -> Query:

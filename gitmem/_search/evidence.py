@@ -65,6 +65,11 @@ def chance(corpus: Corpus) -> float:
     return _CHANCE * math.log(max(corpus.size / _SMALLEST_CORPUS, 1))
 
 
+def may_tell(corpus: Corpus, count: int) -> bool:
+    """Whether a name that so many passages hold can bring any of them."""
+    return count > 0 and rarity(corpus, count) + _NAMED - chance(corpus) >= ENOUGH
+
+
 def of_name(corpus: Corpus, passage: Indexed, name: str, count: int, prominence: float) -> Score:
     """For a file or a command, which is one word that `count` passages hold."""
     words = rarity(corpus, count) * undiluted(passage.length)

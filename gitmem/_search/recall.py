@@ -108,7 +108,8 @@ def for_command(corpus: Corpus, command: Command, also: Iterable[Indexed] = ()) 
 
 
 def _naming(corpus: Corpus, name: Name, also: Iterable[Indexed]) -> list[Score]:
-    found, count = corpus.naming(name.terms, _MOST_NAMING) if name.terms else ([], 0)
+    count = corpus.count_naming(name.terms) if name.terms else 0
+    found = corpus.naming(name.terms, _MOST_NAMING) if evidence.may_tell(corpus, count) else []
     return [
         evidence.of_name(corpus, each, name.text, count, prominence)
         for each in (*found, *also)

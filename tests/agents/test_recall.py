@@ -188,3 +188,15 @@ def test_a_turn_that_recalls_nothing_loads_nothing_heavy(machine, hook, notes):
         assert "tantivy" in loaded and not loaded & {"pygit2", "markdown_it", "dataclasses"}
         assert ("tree_sitter" in loaded) == (given.get("tool_name") == "Bash")
     settle(machine)
+
+
+def test_a_command_that_recalled_nothing_is_looked_up_again_only_when_memory_changes(
+    machine, hook, notes
+):
+    call = {"tool_name": "Bash", "tool_input": {"command": "make lint"}}
+    assert hook("PreToolUse", **call) == {}
+    flags = "hook", "PreToolUse", "--client", "claude-code"
+    done = machine.spawn(*flags, stdin=hook.payload(**call), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "tantivy" not in done.err
+    notes.add("`make lint` rewrites files.")
+    assert "rewrites files" in said(hook("PreToolUse", **call))
