@@ -4,8 +4,6 @@ It sees through lists, pipes, subshells, substitutions, wrappers such as `sudo`,
 The text of a here-document or of a quoted argument is never taken for a command.
 """
 
-from __future__ import annotations
-
 import posixpath
 import re
 import shlex

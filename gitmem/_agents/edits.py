@@ -6,8 +6,6 @@ if the note is still there at a later hook that the client waits for, that one c
 other process that comes upon the edit first finds the note too: see `conversations.editing`.
 """
 
-from __future__ import annotations
-
 import os
 import time
 from typing import TYPE_CHECKING, NamedTuple
@@ -70,7 +68,7 @@ def strike(record: Conversation, edit: Edit) -> None:
         del record["edit"]
 
 
-def commit(workspace: Workspace, edit: Edit) -> None:
+def commit(workspace: "Workspace", edit: Edit) -> None:
     if edit.scope == ANY_SCOPE:
         touched = agent_scopes(workspace.home, workspace.scope.id, workspace.conversation)
     else:

@@ -3,9 +3,8 @@
 This runs on every turn, and seldom finds anything. Only then is `recalled.py` loaded.
 """
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
@@ -19,8 +18,6 @@ from gitmem._home.scope import Scope, is_id
 from gitmem._projects.agent_scopes import agent_scopes
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
-
     from tantivy import Searcher
 
     from gitmem._entries.passages import Passage
@@ -30,24 +27,22 @@ if TYPE_CHECKING:
     from gitmem._shell import Command
 
 
-class Match(NamedTuple):
-    """A passage that is worth giving."""
+class Match:
+    """A passage that is worth giving. `how` is the kind of moment that called for it."""
 
-    scope: str
-    passage: Passage
-    how: str
-    """The kind of moment that called for it."""
-    mark: given.EntryKey | None = None
-    """Set if it names a file or a command, which brings its best few notes once and no more."""
+    def __init__(
+        self, scope: str, passage: "Passage", how: str, mark: given.EntryKey | None = None
+    ) -> None:
+        self.scope, self.passage, self.how = scope, passage, how
+        self.mark = mark
+        """Set if it names a file or a command, which brings its best few notes once and no more."""
 
 
-class Call(NamedTuple):
-    """One thing in a moment that may call for notes."""
+class Call:
+    """One thing in a moment that may call for notes. Only a file or a command has a `name`."""
 
-    how: str
-    name: str
-    """The file or the command, and "" for a prompt or an error."""
-    scores: list[Score]
+    def __init__(self, how: str, name: str, scores: "list[Score]") -> None:
+        self.how, self.name, self.scores = how, name, scores
 
 
 Found = list[Match]
@@ -97,7 +92,7 @@ class Moment:
         return [path.replace(os.sep, "/") for path in inside]
 
 
-def _commands(line: str) -> list[Command]:
+def _commands(line: str) -> "list[Command]":
     if not line:
         return []
     return gitmem._shell.commands(line)
@@ -142,17 +137,18 @@ def find(
     if mark in seen:
         return []
 
-    def is_new(passage: Indexed) -> bool:
+    def is_new(passage: "Indexed") -> bool:
         return not seen.issuperset((passage.scope, id) for id in passage.ids)
 
-    def search(searcher: Searcher, names: list[str]) -> Found:
+    def search(searcher: "Searcher", names: list[str]) -> Found:
         corpus = _search.corpus.Corpus(searcher, names, today, is_unasked=True)
         ruling = _search.globs.for_paths(corpus, paths, is_new) if paths else []
         found = _by_file([Match(each.scope, corpus.passage(each), "file") for each in ruling])
-        for how, name, scores in calls(home, corpus, moment, paths):
-            its_mark = _mark(among, [how, name], today) if name else None
-            good = (each.passage for each in scores if each.suffices and its_mark not in seen)
-            found += [Match(p.scope, corpus.passage(p), how, its_mark) for p in good if is_new(p)]
+        for call in calls(home, corpus, moment, paths):
+            its_mark = _mark(among, [call.how, call.name], today) if call.name else None
+            if its_mark not in seen:
+                new = filter(is_new, (each.passage for each in call.scores if each.suffices))
+                found += [Match(p.scope, corpus.passage(p), call.how, its_mark) for p in new]
         return found
 
     if wait:
@@ -170,7 +166,7 @@ def find(
 
 
 def calls(
-    home: Home, corpus: Corpus, moment: Moment, paths: list[str], also: Sequence[Indexed] = ()
+    home: Home, corpus: "Corpus", moment: Moment, paths: list[str], also: "Sequence[Indexed]" = ()
 ) -> Iterator[Call]:
     """With the passages that each may call for. `also` are scored though the index finds others."""
     recall = _search.recall
@@ -196,8 +192,9 @@ def _mark(among: list[Scope], names: list[str], today: str) -> given.EntryKey:
 def _by_file(found: Found) -> Found:
     """A file's rules for the same paths count as one passage, so that they arrive together."""
     groups: dict[tuple[str, ...], list[Passage]] = {}
-    for scope, passage, *_ in sorted(found, key=lambda each: (each[1].file, each[1].line)):
-        groups.setdefault((scope, passage.file, *passage.paths), []).append(passage)
+    for match in sorted(found, key=lambda each: (each.passage.file, each.passage.line)):
+        passage = match.passage
+        groups.setdefault((match.scope, passage.file, *passage.paths), []).append(passage)
     joined = {key: first.joined(*rest) for key, (first, *rest) in groups.items()}
     ranked = sorted(joined.items(), key=lambda each: each[1].rank)
     return [Match(str(key[0]), passage, "file") for key, passage in ranked]

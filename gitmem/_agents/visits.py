@@ -3,8 +3,6 @@
 This runs whenever recall does, and seldom finds one. Only then is `visited.py` loaded.
 """
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

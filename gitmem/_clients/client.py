@@ -4,8 +4,6 @@ It is a base class, so that a client states only where it differs. The defaults 
 that Claude Code and Codex share.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,7 +24,7 @@ BACKGROUND_FLAG = "--background"
 """Tells a hook that the client does not wait for it, and shows the person nothing that it says."""
 PARENT_FLAG = "--parent"
 """Tells a hook the client's process."""
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)", re.MULTILINE)
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)"
 
 
 class Situation(NamedTuple):
@@ -91,7 +89,7 @@ class HookCall:
 
     def read_patch(self, patch: str) -> None:
         """Make it a call of the `apply_patch` tool that OpenAI's models use."""
-        self.files = [file.strip() for file in _PATCHED_FILE.findall(patch)]
+        self.files = [file.strip() for file in re.findall(_PATCHED_FILE, patch)]
         self.command = patch
 
 
@@ -142,15 +140,15 @@ class Client:
         own = os.environ.get(self.folder_variable) or os.path.join("~", self.folder_name)
         return os.path.join(os.path.abspath(os.path.expanduser(own)), *parts)
 
-    def edits(self, command: Command | None, trust: bool) -> list[ClientFile]:
+    def edits(self, command: "Command | None", trust: bool) -> "list[ClientFile]":
         """Its settings, not yet saved, with gitmem registered or, for no command, taken out."""
         raise NotImplementedError
 
-    def handler(self, command: Command, event: str) -> Record:
+    def handler(self, command: "Command", event: str) -> Record:
         """An event's entry in its table of hooks."""
         return command.hook(event, self)
 
-    def registered(self) -> Registered:
+    def registered(self) -> "Registered":
         raise NotImplementedError
 
     def skill_file(self, name: str, file: str) -> str:
@@ -225,7 +223,7 @@ class Client:
         """A record as `role` and `content`; empty to pass it over, None if it is another's."""
         return None
 
-    def listener(self, earlier: Earlier) -> Listener:
+    def listener(self, earlier: "Earlier") -> "Listener":
         """For what `message` cannot read: a record that holds several, or needs earlier ones."""
         return _clients.listener.Listener()
 

@@ -16,6 +16,8 @@ from gitmem._home import disk, trace
 
 _LIBRARIES = ("markdown_it", "tantivy")
 """Those whose work is in a cache."""
+_NO_PART = ("__pycache__", "_cli", "_web")
+"""Front ends only present what is derived. Every hook pays for each file that is stamped."""
 _PREFIX = "v-"
 _OTHERS_KEPT = 2
 """A server that was started before an upgrade goes on using its own folder."""
@@ -25,7 +27,7 @@ def _stamps(folder: str) -> Iterator[str]:
     for item in os.scandir(folder):
         if item.name.endswith(".py"):
             yield _stamp(item.path)
-        elif item.name != "__pycache__" and item.is_dir():
+        elif item.name not in _NO_PART and item.is_dir():
             yield from _stamps(item.path)
 
 

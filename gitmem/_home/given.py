@@ -1,7 +1,5 @@
 """The record of which entries each conversation was given. It holds ids, and never leaves here."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator

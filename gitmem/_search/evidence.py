@@ -4,8 +4,6 @@ Its unit is roughly one rare word. `bench/moments.py` measures it, and docs/sear
 constants were chosen. Hooks run this on every turn, so it imports little.
 """
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 from typing import NamedTuple

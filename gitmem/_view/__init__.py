@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from gitmem import _lazy
 
-__all__ = ["building"]
+__all__ = ["building", "roles"]
 
 if TYPE_CHECKING:
-    from gitmem._view import building
+    from gitmem._view import building, roles
 else:
     __getattr__ = _lazy.modules(__name__, __all__)

@@ -15,7 +15,6 @@ from gitmem._entries.passages import FRONT, Passage, Rank
 from gitmem._home import state
 from gitmem._home.scope import Scope
 from gitmem._store import paths
-from gitmem._view.roles import index_line
 
 _FEW_LAPSED = 20
 
@@ -73,7 +72,7 @@ class Contents:
         if passage.parts[-1].bullet == FRONT:
             return True
         summary = self.files[passage.file]
-        line = index_line(passage, summary.is_index) if summary.listed else None
+        line = _view.roles.index_line(passage, summary.is_index) if summary.listed else None
         if not line or line.file not in self.files or paths.is_artifact(line.file):
             return False
         return passage.rank != Rank.PINNED and not (passage.is_rule and line.words)
