@@ -12,7 +12,9 @@ from gitmem._entries.words import vocabulary
 GOVERNS, WHY = "Governs", "Why:"
 _EXPLANATION = re.compile(rf"(?<=[.!?。！？]) (?:{GOVERNS} `|{WHY} )")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+(?:'[a-z]+)?)")
+_TOKEN = rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+(?:'[a-z]+)?)"
+_ASCII_TOKEN = r"()([a-z0-9]+(?:'[a-z]+)?)"
+"""The same for most texts, which spares `add` the compiling of those wide ranges."""
 _ENDING = re.compile(r"(?<=\w\w)(?:ing|ed|es|(?<!s)s|e)$")
 _UNIT = re.compile(r"(?<=\d) ?(s|secs?|mins?|h|hrs?)\b")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours"}
@@ -39,7 +41,7 @@ def terms(text: str) -> list[str]:
     """What it is about: its words in order, without their endings, or pairs of CJK letters."""
     found: list[str] = []
     text = _UNIT.sub(lambda unit: f" {_UNITS[unit[1][0]]}", text.casefold().replace("’", "'"))
-    for run, word in _TOKEN.findall(text):
+    for run, word in re.findall(_ASCII_TOKEN if text.isascii() else _TOKEN, text):
         if run:
             found += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
         elif term := _term(word):
