@@ -32,7 +32,7 @@ _LONGEST = 2000
 def to(workspace: Workspace, id: str) -> list[Entry]:
     """The nearest first, from all that agents read beside that entry."""
     own = workspace.scope
-    with workspace.reading() as history:
+    with workspace.reading(capture=False) as history:
         node = lookup.find(history.state(), id, workspace.name)
     if len(node.block.text) > _LONGEST:
         return []
