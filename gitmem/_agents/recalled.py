@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
-
 from gitmem import _agents
 from gitmem._agents.inert import inert
 from gitmem._agents.recall import Found, Match, Reader
@@ -109,10 +107,8 @@ def _counted(count: int) -> str:
 
 def compose(workspace: Workspace, found: Found, reader: Reader) -> Recalled:
     """What is given is recorded as given, if the reader has a session."""
-    home = workspace.home
     # Tools run in parallel, and so do their hooks: only one may find a passage new.
-    held = given.changing(home, reader.session, reader.timeout) if reader.session else None
-    with held or nullcontext(given.Given(home, None)) as record:
+    with given.changing(workspace.home, reader.session, reader.timeout) as record:
         recalled = Recalled(workspace, reader, record)
         for match in found:
             recalled.offer(match)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from contextlib import nullcontext
 
 from gitmem import _agents
 from gitmem._agents import injection
@@ -67,10 +66,9 @@ def _start(
     scopes = [scope for scope in visit.scopes if scope.kind is not kinds.GLOBAL]
     stock = injection.take_stock(workspace, scopes, reader.client, reader.situation, capture=False)
     start = injection.compose(stock, room, opening, "", is_subagent=bool(reader.agent))
-    nothing, home = injection.Composed(Injection(text="")), workspace.home
+    nothing = injection.Composed(Injection(text=""))
     # Tools run in parallel, and so do their hooks: only one may find the project new.
-    held = given.changing(home, reader.session, reader.timeout) if reader.session else None
-    with held or nullcontext(given.Given(home, None)) as record:
+    with given.changing(workspace.home, reader.session, reader.timeout) as record:
         if mark_of(visit.project) in record.has(reader.agent):
             return nothing
         record.see(reader.agent, [mark_of(visit.project)])

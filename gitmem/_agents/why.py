@@ -26,9 +26,11 @@ from gitmem.records import Entry, Explanation, Injection
 if TYPE_CHECKING:
     from tantivy import Searcher
 
-_MOST_WORDS = 8
-_UNACCEPTED = "It is not given, because it is a teammate's and you have not accepted it."
-_TO_ACCEPT = "`gitmem review` shows what waits."
+_MOST_LISTED = 8
+_UNACCEPTED = (
+    "It is not given, because it is a teammate's and you have not accepted it. "
+    "`gitmem review` shows what waits."
+)
 
 
 class _Asked(NamedTuple):
@@ -49,11 +51,12 @@ class _Asked(NamedTuple):
 
 def at_start(workspace: Workspace, client: Client, budget: int | None, id: str) -> Injection:
     asked = _find(workspace, id)
-    start = _agents.injection.inject(workspace, budget, client).record
+    start = _agents.injection.inject(workspace, budget, client)
     if not asked.scope.kind.agents_read:
-        return asked.answer(start, False, f"{_UNACCEPTED} {_TO_ACCEPT}")
+        return asked.answer(start.record, False, _UNACCEPTED)
     explain = _agents.why_at_start.explain
-    return asked.answer(start, *explain(workspace, client, asked.scope, asked.entry.id, budget))
+    is_given, reason = explain(workspace, start, client, asked.scope, asked.entry.id)
+    return asked.answer(start.record, is_given, reason)
 
 
 def at_moment(workspace: Workspace, preview: Preview, id: str) -> Injection:
@@ -74,14 +77,15 @@ def at_moment(workspace: Workspace, preview: Preview, id: str) -> Injection:
         passage = score.passage
         is_lead = asked.entry.id not in passage.ids
         is_given = is_lead and any((passage.scope, id) in recalled.shown for id in passage.ids)
-    lines = [_verdict(asked, recalled, is_given, fits or bool(score and score.suffices))]
+    is_called_for = fits or bool(score and score.suffices)
+    lines = [_verdict(asked, recalled, is_given, is_called_for)]
     if globs := ", ".join(asked.entry.paths):
         lines.append(f"It applies to {globs}, which {'fits' if fits else 'no file here fits'}.")
     if call and score:
         lines += _scored(call, score)
     elif not fits:
         lines.append(_unnamed(preview))
-    if not (is_given or fits or (score and score.suffices)):
+    if not (is_given or is_called_for):
         lines.append(_remedy(workspace, asked, preview))
     return asked.answer(given, is_given, "\n".join(lines), score and round(score.total, 2))
 
@@ -109,7 +113,7 @@ def _obstacle(asked: _Asked, preview: Preview) -> str | None:
     """What keeps it from every prompt, file and command."""
     entry = asked.entry
     if not asked.scope.kind.agents_read:
-        return f"{_UNACCEPTED} {_TO_ACCEPT}"
+        return _UNACCEPTED
     if preview.switched_off:
         cause = f"the setting {preview.switched_off} is false"
     elif not asked.scope.kind.is_lasting:
@@ -156,13 +160,13 @@ def _verdict(asked: _Asked, recalled: Recalled, is_given: bool, is_called_for: b
         return f"It is not given, because {reason.value}."
     if not is_called_for:
         return "It is not given, because too little speaks for it."
-    before = ", ".join(short_id(id) for _, id in recalled.shown[:_MOST_WORDS])
+    before = ", ".join(short_id(id) for _, id in recalled.shown[:_MOST_LISTED])
     limit = f"{MOST_PASSAGES} passages and {MOST_BYTES:,} bytes"
     return f"It is not given, because at most {limit} come at a time. These came first: {before}."
 
 
 def _scored(call: Call, score: Score) -> list[str]:
-    words = ", ".join(f'"{word}"' for word in dict.fromkeys(score.shared[:_MOST_WORDS]))
+    words = ", ".join(f'"{word}"' for word in dict.fromkeys(score.shared[:_MOST_LISTED]))
     if call.name:
         shared, fit = f"naming {words}, by how few notes do", f"how much it is about the {call.how}"
     else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from gitmem._agents.injection import Composed, has_more_room, inject, names_file
+from gitmem._agents.injection import Composed, has_more_room, names_file
 from gitmem._agents.memory_map import size
 from gitmem._agents.page import Item
 from gitmem._agents.stock import Source
@@ -31,10 +31,9 @@ _REMEDIES = {
 
 
 def explain(
-    workspace: Workspace, client: Client, scope: Scope, id: str, budget: int | None
+    workspace: Workspace, start: Composed, client: Client, scope: Scope, id: str
 ) -> tuple[bool, str]:
     """Whether the entry is given, and a sentence or two on why. `id` is its whole id."""
-    start = inject(workspace, budget, client)
     if not start.record.text:
         return _not_given(
             "the setting enabled is false", "`gitmem config set enabled true` turns memory on."

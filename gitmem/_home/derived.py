@@ -16,7 +16,7 @@ from gitmem._home import disk, trace
 
 _LIBRARIES = ("markdown_it", "tantivy")
 """Those whose work is in a cache."""
-_NO_PART = ("__pycache__", "_cli", "_web")
+_NOT_STAMPED = ("__pycache__", "_cli", "_web")
 """Front ends only present what is derived. Every hook pays for each file that is stamped."""
 _PREFIX = "v-"
 _OTHERS_KEPT = 2
@@ -27,7 +27,7 @@ def _stamps(folder: str) -> Iterator[str]:
     for item in os.scandir(folder):
         if item.name.endswith(".py"):
             yield _stamp(item.path)
-        elif item.name not in _NO_PART and item.is_dir():
+        elif item.name not in _NOT_STAMPED and item.is_dir():
             yield from _stamps(item.path)
 
 

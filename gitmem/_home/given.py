@@ -89,7 +89,11 @@ def _times(value: object) -> dict[str, int]:
 
 
 @contextmanager
-def changing(home: Home, session: str, timeout: float = 10) -> Iterator[Given]:
+def changing(home: Home, session: str | None, timeout: float = 10) -> Iterator[Given]:
+    """Without a session, the record is empty and is not kept."""
+    if not session:
+        yield Given(home, None)
+        return
     home.create()
     with state.GIVEN.locked(home, timeout):
         yield (record := Given(home, session))

@@ -63,11 +63,12 @@ class Corpus:
 
     def naming(self, words: list[str], most: int) -> list[Indexed]:
         """Those passages. Of more than `most`, the rules, those on that topic and the brief."""
-        in_cues = _all_of(CUE + word for word in words)
+        holding, in_cues = _naming(words), _all_of(CUE + word for word in words)
         on_topic = _all_of(CONTEXT + word for word in words[:2])
-        signs = (_naming(words), in_cues, on_topic, term("kind", documents.RULE))
+        signs = (holding, in_cues, on_topic, term("kind", documents.RULE))
         scored = [(Occur.Should, Query.const_score_query(each, 1.0)) for each in signs]
-        return self._passages(self._best(Query.boolean_query(scored), [signs[0]], most, True))
+        found = self._best(Query.boolean_query(scored), [holding], most, by_length=True)
+        return self._passages(found)
 
     def holding(self, scope: str, file: str, id: str) -> Indexed | None:
         """The passage of an entry of that file, unless the search does not cover it."""

@@ -55,7 +55,7 @@ class Indexed:
         self.key: str = stored[0]
         self.scope: str = stored[1]
         self.terms: str = stored[2]
-        """Its words in order, a filler, and then the terms that overlay them and the marked."""
+        """Its words in order, a filler, the terms that overlay them, its cues and its context."""
         self.length: int = stored[3]
         """How many words it has."""
         self.standing: float = stored[4]
@@ -63,7 +63,7 @@ class Indexed:
         """What `Passage.from_json` takes, with 0 for its line."""
         self.cues: list[str] = stored[6]
         """Each phrase that says when it is needed: its entries' own, and then its file's."""
-        self.about: str = stored[7]
+        self.points_to: str = stored[7]
         """If it is an index's line on another file, that file."""
         self.file: str = self.values[0]
         self.headings: list[str] = self.values[2]

@@ -12,7 +12,7 @@ from gitmem._search import analysis
 from gitmem._search.analysis import JOINED, PAIR, PIECE, WORD, Token
 from gitmem._search.corpus import Corpus, Group
 from gitmem._search.documents import CONTEXT, CUE, Indexed, undiluted
-from gitmem._search.vocabulary import empty_words, everyday_stems, without_unspaced_asking
+from gitmem._search.vocabulary import everyday_stems, stop_words_among, without_unspaced_stop_words
 
 ENOUGH = 1.55
 """The score that a passage needs."""
@@ -63,7 +63,7 @@ def chance(corpus: Corpus) -> float:
     return _CHANCE * math.log(max(corpus.size / _SMALLEST_CORPUS, 1))
 
 
-def may_tell(corpus: Corpus, count: int) -> bool:
+def is_rare_enough(corpus: Corpus, count: int) -> bool:
     """Whether a name that so many passages hold can bring any of them."""
     return count > 0 and rarity(corpus, count) + _NAMED - chance(corpus) >= ENOUGH
 
@@ -149,15 +149,15 @@ def _share(weight: float, weights: dict[str, float]) -> float:
 def _telling(text: str, found: list[Token]) -> list[Token]:
     """The first token of each term that says what a text is about."""
     tokens = [each for each in found if each[1] in _KIND_WEIGHTS]
-    said = without_unspaced_asking(text)
+    said = without_unspaced_stop_words(text)
     spellings = [said[start:end].lower() for _, _, start, end in tokens]
-    empty = empty_words(spellings)
+    stop_words = stop_words_among(spellings)
     first: dict[str, Token] = {}
     for token, spelling in zip(tokens, spellings, strict=True):
         term, kind, start, end = token
         # A port is a word of its own, though it is written against its host.
         is_port = term.isdigit() and len(term) > 3 and text[start - 1 : start] == ":"
-        if spelling not in empty and len(term) > 1:
+        if spelling not in stop_words and len(term) > 1:
             first.setdefault(term, (term, WORD if is_port else kind, start, end))
     return list(first.values())
 

@@ -141,7 +141,7 @@ def _update_file(searcher: Searcher, writer: IndexWriter, file: File, *, is_new:
             length += words
         if key not in indexed:
             terms += _context_terms(*context, *passage.headings)
-            values += f",{_cues_and_subject(passage, file_cues)}"
+            values += f",{_cues_and_target(passage, file_cues)}"
             writer.add_document(_of_passage(scope, file_key, key, passage, values, terms, words))
     for key in indexed - lines.keys():
         writer.delete_documents_by_term("key", key)
@@ -173,7 +173,7 @@ def _context_terms(*names: str) -> str:
     return documents.marked(CONTEXT, *names)
 
 
-def _cues_and_subject(passage: Passage, file_cues: list[str]) -> str:
+def _cues_and_target(passage: Passage, file_cues: list[str]) -> str:
     """The last two values of `Indexed`, as JSON. An index's line is a cue for the file it names."""
     cues = documents.entry_cues(passage)
     line = len(passage.parts) == 1 and index_lines.read(passage.parts[0].text, passage.file)

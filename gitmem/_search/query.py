@@ -35,6 +35,7 @@ _MOST_TERMS = 3
 _MOST_BESIDE_A_PHRASE = 8
 """With more words than this outside them, quotes are a pasted text's own, and require nothing."""
 _SHORTEST_INSIDE, _SHORTEST_BESIDE = 5, 6
+"""Letters of a word found inside another, and before it there if it also stands by itself."""
 
 
 class Question:

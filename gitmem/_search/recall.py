@@ -52,7 +52,7 @@ def for_prompt(
 
 def _described(corpus: Corpus, passage: Indexed) -> Indexed:
     """An index's line stands for the file that it names, as one more of that file's cues."""
-    opening = passage.about and corpus.opening(passage.scope, passage.about)
+    opening = passage.points_to and corpus.opening(passage.scope, passage.points_to)
     if not opening:
         return passage
     opening.cues += passage.cues
@@ -109,7 +109,8 @@ def for_command(corpus: Corpus, command: Command, also: Iterable[Indexed] = ()) 
 
 def _naming(corpus: Corpus, name: Name, also: Iterable[Indexed]) -> list[Score]:
     count = corpus.count_naming(name.terms) if name.terms else 0
-    found = corpus.naming(name.terms, _MOST_NAMING) if evidence.may_tell(corpus, count) else []
+    is_rare_enough = evidence.is_rare_enough(corpus, count)
+    found = corpus.naming(name.terms, _MOST_NAMING) if is_rare_enough else []
     return [
         evidence.of_name(corpus, each, name.text, count, prominence)
         for each in (*found, *also)

@@ -38,14 +38,17 @@ def to(workspace: Workspace, id: str) -> list[Entry]:
         return []
     itself = {(own.name, node.id), (own.for_agents.name, node.id)}
     scopes = workspace.agent_scopes() if own.kind.is_lasting else [own]
-    found = [each for scope in scopes for each in _near(workspace, scope, _Note(node))]
+    note = _Note(node)
+    found = [each for scope in scopes for each in _near(workspace, scope, note)]
     found.sort(key=lambda each: -each[0])
     return [entry for _, entry in found if (entry.scope, entry.id) not in itself][:_MOST]
 
 
 class _Note:
     def __init__(self, node: Node) -> None:
-        block, self.path, self.words = node.block, node.path, node.block.words
+        block = node.block
+        self.path = node.path
+        self.words = block.words
         self._text = block.text
         self._cues = set(cues.phrases((block.value("when") or "").casefold()))
         # A stem may end in another letter than its word does: "retry" is that of "retries".

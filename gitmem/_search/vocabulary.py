@@ -77,7 +77,7 @@ def everyday_stems() -> frozenset[str]:
 
 
 _WITHOUT_A_LIST = ("polish", "turkish")
-_ASKING = {
+_MORE_STOP_WORDS = {
     "german": """warum wieso weshalb geht gehts gehen funktioniert klappt bitte danke mach mache mal
         kannst weiter fehler problem gibt immer wer wann ja nein neu gut soll""",
     "french": """pourquoi comment ça ca marche fonctionne merci peux fais faire continue erreur
@@ -97,41 +97,42 @@ _ASKING = {
         ve ile için ama değil ne nasıl mi mı mu mü da de çok var yok şimdi evet""",
 }
 """What any request may hold in each language, besides the stop words that tantivy lists."""
-_ASKING_UNSPACED = """
+_UNSPACED_STOP_WORDS = """
 为什么 什么 怎么 这个 那个 这样 不能 不行 可以 没有 不工作 问题 错误 一下 继续 现在 帮我 谢谢 不要
 為什麼 怎麼 這個 問題 動かない 続けて エラー お願い 왜 안돼요 안돼 작동하지 않아요 않나요 이거 이게
 계속 문제 오류 해주세요 해줘 합니다 습니다
 """
 
 
-def empty_words(words: list[str]) -> set[str]:
+def stop_words_among(words: list[str]) -> set[str]:
     """Those of a request's words, in lower case, that carry no topic in its language.
 
     That is the language which has the most of them, since `bin` and `ci` say much in English.
     """
     english = STOP_WORDS.intersection(words)
     text = " ".join(words)
-    others = (set(words).difference(_without_empty(name).analyze(text)) for name in _ASKING)
-    # One word may be either's.
+    filters = map(_stop_word_filter, _MORE_STOP_WORDS)
+    others = (set(words).difference(each.analyze(text)) for each in filters)
+    # A single word does not show that the request is in that language.
     likely = [each for each in others if len(each) > 1]
-    return max([set(english), *likely], key=len) | english | set(filter(_is_empty_pair, words))
+    return max([set(english), *likely], key=len) | english | set(filter(_is_stop_pair, words))
 
 
-@lru_cache(maxsize=len(_ASKING))
-def _without_empty(language: str) -> TextAnalyzer:
+@lru_cache(maxsize=len(_MORE_STOP_WORDS))
+def _stop_word_filter(language: str) -> TextAnalyzer:
     builder = TextAnalyzerBuilder(Tokenizer.whitespace())
     if language not in _WITHOUT_A_LIST:
         builder = builder.filter(Filter.stopword(language))
-    return builder.filter(Filter.custom_stopword(_ASKING[language].split())).build()
+    return builder.filter(Filter.custom_stopword(_MORE_STOP_WORDS[language].split())).build()
 
 
-def without_unspaced_asking(text: str) -> str:
-    """With spaces in place of the empty words of the scripts that have no spaces."""
-    for word in () if text.isascii() else _ASKING_UNSPACED.split():
+def without_unspaced_stop_words(text: str) -> str:
+    """With spaces in place of the stop words of the scripts that have no spaces."""
+    for word in () if text.isascii() else _UNSPACED_STOP_WORDS.split():
         text = text.replace(word, " " * len(word))
     return text
 
 
-def _is_empty_pair(pair: str) -> bool:
-    """Whether it reaches into an empty word, or into hiragana, which is Japanese grammar."""
+def _is_stop_pair(pair: str) -> bool:
+    """Whether it reaches into a stop word, or into hiragana, which is Japanese grammar."""
     return " " in pair or any("\u3041" <= letter <= "\u309f" for letter in pair)

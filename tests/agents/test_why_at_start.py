@@ -5,6 +5,7 @@ import re
 import pytest
 
 from gitmem import _clients
+from gitmem._agents.injection import inject
 from gitmem._agents.why_at_start import explain
 from gitmem._home.scope import Scope
 from gitmem._memory import workspace_of
@@ -14,7 +15,8 @@ from tests.agents.test_injection import fill, write
 def why(memory, entry, budget=None, client="agent"):
     workspace = workspace_of(memory)
     scope = Scope(workspace.home, entry.scope)
-    return explain(workspace, _clients.named(client), scope, entry.id, budget)
+    agent = _clients.named(client)
+    return explain(workspace, inject(workspace, budget, agent), agent, scope, entry.id)
 
 
 def entry_with(memory, words):
