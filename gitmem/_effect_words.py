@@ -56,7 +56,8 @@ def facts(before: Entry, after: Entry) -> Iterator[str]:
     for key in sorted(KEYS.values(), key=lambda key: key.attribute not in ("pinned", "conflict")):
         if key.attribute:
             old, new = getattr(before, key.attribute), getattr(after, key.attribute)
-            yield from key.wording(old, new)
+            is_beside_gate = key.attribute == "proposed_gate" and before.gate != after.gate
+            yield from () if is_beside_gate else key.wording(old, new)
     if before.lead_ins != after.lead_ins:
         yield f'was under "{lead_in(before)}"' if before.lead_ins else "had no lead-in"
     if bool(before.out_of_force) != bool(after.out_of_force):

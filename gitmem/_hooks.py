@@ -94,6 +94,8 @@ class _Call:
                 os._exit(0)
 
     def _answer(self) -> dict[str, Any]:
+        if self._event and self._event.keeper.refusal:
+            return self._event.keeper.answer()
         # A failure recurs on every turn, and once a session is often enough to be told.
         warnings = list(self._warnings) if self._name == "SessionStart" else []
         told = ""

@@ -16,6 +16,7 @@ from gitmem import (
     _clients,
     _edit,
     _entries,
+    _gates,
     _health,
     _history,
     _home,
@@ -38,8 +39,10 @@ from gitmem.records import (
     Check,
     Diff,
     Digest,
+    Enforcement,
     Entry,
     Export,
+    Gate,
     Hit,
     Incoming,
     Injection,
@@ -387,9 +390,9 @@ class Memory:
         if id is None:
             found = _history.log.blame(self._workspace)
         else:
-            found = _search.reading.with_uses(
-                self._workspace, _history.log.life(self._workspace, id)
-            )
+            found = _history.log.life(self._workspace, id)
+            found = _search.reading.with_uses(self._workspace, found)
+            found = _gates.listing.with_gate(self._workspace, found)
         entries = self._marked([each.entry for each in found])
         return [replace(each, entry=entry) for each, entry in zip(found, entries, strict=True)]
 
@@ -445,6 +448,37 @@ class Memory:
         """
         done = _history.rollback.restore(self._workspace, rev, dry_run, reason, base)
         return self._taken_back(done)
+
+    # Gates
+
+    @recovering
+    def enforce(
+        self,
+        id: str,
+        *,
+        command: str | Sequence[str] = (),
+        write: str | Sequence[str] = (),
+        needs: str | Sequence[str] = (),
+        ask: bool = False,
+        off: bool = False,
+        dry_run: bool = False,
+        base: str | None = None,
+        reason: str | None = None,
+    ) -> Enforcement:
+        """Arm a gate on a rule, by default the proposed one. `off` lifts it, or declines it.
+
+        A dry run replays it on past conversations. Given that one's `base`, it refuses if the rule
+        or its gate has changed since then.
+        """
+        if off:
+            return _gates.arming.lift(self._workspace, id, dry_run, base, reason)
+        given = _entries.gates.Gate(_several(command), _several(write), _several(needs), ask)
+        return _gates.arming.arm(self._workspace, id, given, dry_run, base, reason)
+
+    @recovering
+    def gates(self) -> list[Gate]:
+        """The gates that hold for an agent here, with how often each fired; then proposed ones."""
+        return _gates.listing.every(self._workspace)
 
     # Sync
 
@@ -835,6 +869,10 @@ class Memory:
     def gc(self, *, dry_run: bool = False) -> Upkeep:
         """Pack every scope, and delete the sessions idle for longer than `gc.session_days`."""
         return _health.gc.gc(self._workspace, dry_run)
+
+
+def _several(given: str | Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def workspace_of(memory: Memory) -> Workspace:

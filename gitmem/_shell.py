@@ -14,33 +14,15 @@ from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
 
+from gitmem._arguments import SHELLS, TAKE_A_VALUE
+
 _LONGEST_LINE = 100_000
 _DEEPEST_SCRIPT = 4
-_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _WRAPPERS = (
     "builtin", "command", "doas", "env", "exec", "nice", "nohup", "stdbuf", "sudo", "time",
     "timeout", "xargs",
 )  # fmt: skip
 """Programs that run the command that follows their own options."""
-_TAKE_A_VALUE = {
-    "bash": "-o +o -O --rcfile --init-file",
-    "doas": "-u -C",
-    "env": "-u -C --unset --chdir",
-    "exec": "-a",
-    "git": "-C -c --git-dir --work-tree --namespace",
-    "just": "-f -d --justfile --working-directory",
-    "make": "-C -f -I -o -W --directory --file",
-    "nice": "-n",
-    "npm": "-w --workspace --prefix",
-    "pnpm": "-C -F --dir --filter",
-    "stdbuf": "-i -o -e",
-    "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir",
-    "time": "-f -o",
-    "timeout": "-k -s --kill-after --signal",
-    "xargs": "-a -d -E -I -L -n -P -s",
-    "yarn": "--cwd",
-}
-"""By program, the options whose value is the next word."""
 _LOOKERS = (
     "awk", "cat", "cd", "cut", "echo", "fd", "file", "find", "grep", "head", "ls", "nl", "printf",
     "pwd", "rg", "sed", "sleep", "sort", "stat", "tail", "test", "tr", "tree", "true", "uniq", "wc",
@@ -55,13 +37,24 @@ _CHANGING_WORD = {
     "sort": r"-[a-z]*o|--output",
 }
 """What makes one of those change something after all."""
-_CHANGE_EVERY_OPERAND = ("mv", "rm", "tee", "touch", "unlink")
-_CHANGE_THE_LAST = ("cp", "install", "ln")
 _ONLY_ASCII = bytes(range(128)) + b"x" * 128
 """The grammar's scanner crashes the process on a high code point after `{`, so it sees none."""
 _ASSIGNMENT = r"[A-Za-z_]\w*="
 _SIMPLE = ("command", "declaration_command", "unset_command")
 _OWN_SHELL = ("subshell", "command_substitution", "process_substitution")
+GROUP, ASIDE, END = "(", "$(", ")"
+"""In a `Line`. A group ends as its last command does, and an aside says nothing of its commands."""
+_OPENS = dict.fromkeys(("subshell", "compound_statement"), GROUP) | dict.fromkeys(
+    (
+        "command_substitution", "process_substitution", "function_definition", "if_statement",
+        "case_statement", "for_statement", "c_style_for_statement", "while_statement",
+    ),
+    ASIDE,
+)  # fmt: skip
+_SEQUENCES = (*_OPENS, "program", "do_group", "elif_clause", "else_clause", "case_item")
+"""Their children run one after another, however each of them ends."""
+_OPERATORS = ("&&", "||", "|", "|&", "&", "!")
+_HAVE_OPERATORS = (*_SEQUENCES, "list", "pipeline", "negated_command", "heredoc_redirect")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 
 
@@ -79,6 +72,8 @@ class Command(NamedTuple):
     redirections: tuple[Redirection, ...] = ()
     folder: str = ""
     """Where earlier `cd` commands have led, from the folder in which the line starts."""
+    prefix: tuple[str, ...] = ()
+    """The assignments and the wrappers that stand before its program."""
 
     @property
     def program(self) -> str:
@@ -101,18 +96,6 @@ class Command(NamedTuple):
         return found
 
     @property
-    def changed(self) -> list[str]:
-        """The files and folders that it makes, changes or removes, where its program is known."""
-        program, operands = self.program, self.operands
-        if program == "git" and operands:
-            program, *operands = operands
-        if program in _CHANGE_EVERY_OPERAND:
-            return self.written + operands
-        if program in _CHANGE_THE_LAST and len(operands) > 1:
-            return self.written + operands[-1:]
-        return self.written
-
-    @property
     def is_for_looking(self) -> bool:
         """Whether it is of the kind that agents run all day to look around."""
         if self.program != "git":
@@ -129,9 +112,59 @@ class Command(NamedTuple):
         return not (changing and any(re.match(changing, word) for word in self.words[1:]))
 
 
+class Line:
+    """What an agent gives its shell tool, which may be a whole script."""
+
+    def __init__(self, text: str) -> None:
+        self.is_sound = len(text) <= _LONGEST_LINE
+        """False if it is cut short or malformed. It then has the commands that can be read."""
+        self.steps = list(self._of_script(text[:_LONGEST_LINE], "", _DEEPEST_SCRIPT))
+        """Its commands in the order written, with the operators and brackets between them."""
+        self.commands = [each for each in self.steps if isinstance(each, Command)]
+
+    def _of_script(self, script: str, folder: str, depth: int) -> Iterator[Command | str]:
+        source = script.encode("utf-8", "replace")
+        root = _parse(source)
+        self.is_sound &= not root.has_error
+        # A stack of its own, since a long `&&` list nests deeper than Python may recurse.
+        stack: list[tuple[Node | str, _Shell, list[Node]]] = [(root, _Shell(source, folder), [])]
+        while stack:
+            node, shell, redirects = stack.pop()
+            if isinstance(node, str):
+                yield node
+                continue
+            if node.type in _OWN_SHELL:
+                shell = _Shell(shell.source, shell.folder)
+            if node.type in _OPENS:
+                yield _OPENS[node.type]
+                stack.append((END, shell, []))
+            if node.type in _SIMPLE or _only_redirects(node):
+                yield from self._of_command(_command(node, shell, redirects), shell, depth)
+            for child, its in reversed(_children(node, redirects)):
+                stack.append((child, shell, its))
+
+    def _of_command(self, command: Command, shell: "_Shell", depth: int) -> Iterator[Command | str]:
+        if not (command.words and command.words[0]):
+            return
+        script = _script(command.words) if depth else None
+        if script is None:
+            yield command
+            if command.program == "cd" and command.operands:
+                shell.folder = _after_cd(shell.folder, command.operands[0])
+            return
+        around = (*command.prefix, *(word for word in command.words if word != script))
+        yield GROUP
+        for each in self._of_script(script, shell.folder, depth - 1):
+            if isinstance(each, Command):
+                redirections = (*each.redirections, *command.redirections)
+                yield each._replace(redirections=redirections, prefix=(*around, *each.prefix))
+            else:
+                yield each
+        yield END
+
+
 def commands(line: str) -> list[Command]:
-    """In the order written. Of a line that is cut short or malformed, those that can be read."""
-    return list(_of_script(line[:_LONGEST_LINE], "", _DEEPEST_SCRIPT))
+    return Line(line).commands
 
 
 def only_looks(line: str) -> bool:
@@ -167,35 +200,35 @@ class _Shell:
         self.folder = folder
 
 
-def _of_script(script: str, folder: str, depth: int) -> Iterator[Command]:
-    source = script.encode("utf-8", "replace")
-    # A stack of its own, since a long `&&` list nests deeper than Python may recurse.
-    stack: list[tuple[Node, _Shell, list[Node]]] = [(_parse(source), _Shell(source, folder), [])]
-    while stack:
-        node, shell, redirects = stack.pop()
-        if node.type in _OWN_SHELL:
-            shell = _Shell(shell.source, shell.folder)
-        if node.type in _SIMPLE:
-            yield from _of_command(node, shell, redirects, depth)
-        for child, its in reversed(_children(node, redirects)):
-            stack.append((child, shell, its))
+def _only_redirects(node: Node) -> bool:
+    """As in `> file`, which empties it."""
+    return node.type == "redirected_statement" and not node.child_by_field_name("body")
 
 
-def _children(node: Node, redirects: list[Node]) -> list[tuple[Node, list[Node]]]:
-    """Each with the redirections that apply to it."""
-    children = node.named_children
-    if node.type == "redirected_statement":
-        own = [each for each in children if each.type in _REDIRECTS]
-        return [(each, [] if each in own else own + redirects) for each in children]
-    if node.type in ("list", "pipeline"):
+def _children(node: Node, redirects: list[Node]) -> list[tuple[Node | str, list[Node]]]:
+    """Each with the redirections that apply to it, and the operators between them."""
+    found: list[tuple[Node | str, list[Node]]] = []
+    for child in node.children:
+        if child.is_named and child.type != "comment":
+            if found and node.type in _SEQUENCES:
+                found.append((";", []))
+            found.append((child, _applying(child, node, redirects)))
+        elif child.type in _OPERATORS and node.type in _HAVE_OPERATORS:
+            found.append((child.type, []))
+    return found
+
+
+def _applying(child: Node, parent: Node, redirects: list[Node]) -> list[Node]:
+    if parent.type == "redirected_statement":
+        own = [each for each in parent.children if each.type in _REDIRECTS]
+        return [] if child in own else own + redirects
+    if parent.type in ("list", "pipeline"):
         # The grammar hangs on the whole what was written after the last command.
-        return [(each, redirects if each == children[-1] else []) for each in children]
-    if node.type in _SIMPLE:
-        return [(each, []) for each in children]
-    return [(each, redirects) for each in children]
+        return redirects if child.end_byte == parent.end_byte else []
+    return [] if parent.type in _SIMPLE else redirects
 
 
-def _of_command(node: Node, shell: _Shell, redirects: list[Node], depth: int) -> Iterator[Command]:
+def _command(node: Node, shell: _Shell, redirects: list[Node]) -> Command:
     parts = [each for each in node.children if each.type not in (*_REDIRECTS, "subshell")]
     own = [each for each in node.children if each.type in _REDIRECTS]
     redirections = []
@@ -206,19 +239,10 @@ def _of_command(node: Node, shell: _Shell, redirects: list[Node], depth: int) ->
             redirections.append(Redirection(operator, _word(targets[0], shell.source)))
         # The grammar takes the arguments that follow a redirection for more of its target.
         parts += targets[1:]
-    words = _unwrapped([_word(each, shell.source) for each in parts])
-    if not words or not words[0]:
-        return
-    script = _script(words) if depth else None
-    if script is not None:
-        for each in _of_script(script, shell.folder, depth - 1):
-            yield each._replace(redirections=(*each.redirections, *redirections))
-        return
-    command = Command(tuple(words), tuple(redirections), shell.folder)
-    yield command
-    if command.program == "cd":
-        for target in command.operands[:1]:
-            shell.folder = _after_cd(shell.folder, target)
+    whole = [_word(each, shell.source) for each in parts] or [":"]
+    words = _unwrapped(whole)
+    prefix = whole[: len(whole) - len(words)]
+    return Command(tuple(words), tuple(redirections), shell.folder, tuple(prefix))
 
 
 def _after_cd(folder: str, target: str) -> str:
@@ -267,7 +291,7 @@ def _unwrapped(words: list[str]) -> list[str]:
 
 def _operands(program: str, words: Sequence[str]) -> Iterator[int]:
     """Their positions."""
-    valued = _TAKE_A_VALUE.get(program, "").split()
+    valued = TAKE_A_VALUE.get(program, "").split()
     at = 1
     while at < len(words):
         if words[at] in valued:
@@ -278,10 +302,12 @@ def _operands(program: str, words: Sequence[str]) -> Iterator[int]:
 
 
 def _script(words: Sequence[str]) -> str | None:
-    """What a shell is given to run with `-c`."""
-    if posixpath.basename(words[0]) not in _SHELLS:
+    """What a shell is given to run with `-c`, or `eval` as one word."""
+    if words[0] == "eval" and len(words) == 2 and not words[1].startswith(("$", "`")):
+        return words[1]
+    if posixpath.basename(words[0]) not in SHELLS:
         return None
-    valued = _TAKE_A_VALUE["bash"].split()
+    valued = TAKE_A_VALUE["bash"].split()
     has_c, is_value = False, False
     for word in words[1:]:
         is_cluster = re.fullmatch(r"-[A-Za-z]+", word) is not None

@@ -88,6 +88,10 @@ class Entry:
     """In a team's memory: set if this version is not the one that the person's agents get."""
     when: str | None = None
     """Its cues: when it is needed, in a person's words, with `;` between the phrases."""
+    gate: str | None = None
+    """Which tool calls it stops, such as `command git commit; needs make lint`."""
+    proposed_gate: str | None = None
+    """One that an agent or a writer proposes, or `none` if a person has declined that."""
 
     @property
     def is_rule(self) -> bool:
@@ -128,7 +132,67 @@ class Use:
     session: str
     time: str
     how: tuple[str, ...]
-    """`start`, `prompt`, `file` or `command` if unasked; `search` or `read` through a tool."""
+    """`start`, `prompt`, `file` or `command` if unasked; `search` or `read` through a tool.
+
+    `again` is a rule that was said again, since a call was about to break it.
+    """
+
+
+@_record
+class Firing:
+    """A tool call that a gate `denied` or `asked` about or, in a replay, would have."""
+
+    session: str
+    time: str | None
+    what: str
+    """The command, or the file."""
+    outcome: Literal["denied", "asked"]
+
+
+@_record
+class Gate:
+    """What a rule stops. If it is not `armed`, it is only proposed, and stops nothing."""
+
+    entry: Entry
+    armed: bool
+    commands: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    ask: bool = False
+    fired: int = 0
+    conversations: tuple[str, ...] = ()
+    """Those on this machine in which it fired, the latest first."""
+    firings: tuple[Firing, ...] = ()
+    """The latest few."""
+    problem: str | None = None
+    """Why it stops nothing though it was armed: it cannot be read, or its rule has lapsed."""
+
+
+@_record
+class Replay:
+    """What a gate would have done in past conversations. Every check is taken to have passed."""
+
+    conversations: int
+    calls: int
+    stopped: int
+    stopped_in: int
+    """The conversations in which it would have stopped any."""
+    examples: tuple[Firing, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@_record
+class Enforcement:
+    """What `enforce` did: `armed`, `lifted`, `declined` or `unchanged`. A dry run only tells."""
+
+    status: Literal["armed", "lifted", "declined", "unchanged"]
+    gate: Gate
+    replay: Replay | None = None
+    rev: str | None = None
+    base: str | None = None
+    """The revision that it read, to give to the call that follows a dry run."""
+    notes: tuple[str, ...] = ()
+    dry_run: bool = False
 
 
 @_record
@@ -244,6 +308,8 @@ class Blame:
     """Likewise: the file of the conversation `revision.session`, if this machine has it."""
     uses: tuple[Use, ...] = ()
     """On the newest step of an entry's life: who was given the entry, the latest first."""
+    gate: Gate | None = None
+    """Likewise: its gate, with how often that fired."""
 
 
 @_record
@@ -289,7 +355,8 @@ class Review:
     """One group of the inbox. `state` says what it is.
 
     `new` is revisions that a person has not seen: one conversation's, one run's, or a day's edits.
-    The others wait for a decision: a `held` run, a `conflict`, and a team's `incoming` changes.
+    The others wait for a decision: a `held` run, a `conflict`, a team's `incoming` changes, and a
+    scope's `proposed` gates.
     """
 
     title: str
@@ -308,7 +375,7 @@ class Review:
     conversation: str | None = None
     agent: str | None = None
     notes: tuple[str, ...] = ()
-    state: Literal["new", "held", "conflict", "incoming"] = "new"
+    state: Literal["new", "held", "conflict", "incoming", "proposed"] = "new"
     folded: tuple[str, ...] = ()
     """The ids of the plain changes that a short listing leaves out. They then stay new."""
     scope: str | None = None
@@ -318,6 +385,7 @@ class Review:
     run: Run | None = None
     rivals: tuple[Blame, ...] = ()
     """The versions in conflict, each with the revision that wrote its words."""
+    gates: tuple[Gate, ...] = ()
 
 
 @_record

@@ -6,6 +6,7 @@ from gitmem import _lazy
 
 __all__ = [
     "adopt",
+    "checks",
     "delivery",
     "export",
     "injection",
@@ -13,6 +14,8 @@ __all__ = [
     "preview",
     "recall",
     "recalled",
+    "reminders",
+    "stopping",
     "unfinished",
     "visited",
     "visits",
@@ -23,6 +26,7 @@ __all__ = [
 if TYPE_CHECKING:
     from gitmem._agents import (
         adopt,
+        checks,
         delivery,
         export,
         injection,
@@ -30,6 +34,8 @@ if TYPE_CHECKING:
         preview,
         recall,
         recalled,
+        reminders,
+        stopping,
         unfinished,
         visited,
         visits,

@@ -8,6 +8,7 @@ import time
 from gitmem import _recovery, _search, _sync, _team, _writers
 from gitmem._agents import recall, unfinished
 from gitmem._clients.client import table
+from gitmem._gates import rules
 from gitmem._home import conversations, disk, faults, state, trace
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope
@@ -118,6 +119,7 @@ class Tasks:
         index.refresh(self._home, lasting + [Scope.of_session(self._home, s) for s in ids])
         for scope in lasting:
             Contents(scope).refresh()
+            rules.of(scope)
         unfinished.warm(workspace)
         if workspace.scope.head():
             marks.marks(workspace, workspace.scope, time.monotonic() + 60)

@@ -12,6 +12,7 @@ import gitmem
 from gitmem import _clients, _team, _writers
 from gitmem._agents import edits, instructions
 from gitmem._agents.hook import LOCK_TIMEOUT, Hook
+from gitmem._agents.keeping import Keeper
 from gitmem._agents.telling import Teller
 from gitmem._clients.client import Client
 from gitmem._home import conversations, faults, state, trace
@@ -46,6 +47,7 @@ class Event(Hook):
         """`parent` is the client's process, if a shell stands between it and this one."""
         super().__init__(home, name, client, in_background)
         self.teller = Teller(self)
+        self.keeper = Keeper(self)
         self._parent = parent
         self._used = 0
         """The tokens in context, once they have been read."""
@@ -84,19 +86,23 @@ class Event(Hook):
         elif self.name == "InstructionsLoaded":
             self.teller.note_instructions()
         elif self.name == "PreToolUse":
+            self.keeper.judge()
             self._register()
             self._commit_noted_edit()
-            self._note_edit()
-            self.teller.recall()
+            if not self.keeper.has_denied:
+                self._note_edit()
+                self._recall_for_tool()
         elif self.name == "PostToolUseFailure":
+            self.keeper.note_result()
             self._register()
             self._commit_noted_edit()
             self.teller.recall()
         elif self.name == "PostToolUse":
+            self.keeper.note_result()
             self._commit_edit()
             self._watch_context()
             self._follow_compaction()
-            self.teller.recall()
+            self._recall_for_tool()
         elif self.name == "SubagentStart":
             self.teller.remind()
             self.teller.inject(self.workspace())
@@ -112,6 +118,14 @@ class Event(Hook):
                 f'a hook was called for the unknown event "{self.name:.40}"',
                 "run `gitmem install` again, or update gitmem",
             )
+
+    def _recall_for_tool(self) -> None:
+        """A refusal stands in place of any other answer."""
+        if self.keeper.refusal:
+            return
+        if self.teller.speaks_of_tool():
+            self.teller.say_again(self.keeper.at_stake())
+        self.teller.recall()
 
     def _tell_what_waits(self) -> None:
         """Pass on the warning of a hook in the background, which could not tell the person."""

@@ -46,6 +46,12 @@ class Hook:
         faults.record(self.home, self.name, cause.message, cause.hint)
         return cause
 
+    def let_through(self, error: BaseException) -> None:
+        """Keep for `doctor` why gates could not judge this call."""
+        cause = disk.cause(error)
+        what = f"a call was let through, since gates could not be read: {cause.message}"
+        faults.record(self.home, self.name, what, cause.hint)
+
     def workspace(self, scope: str = "project", timeout: float = LOCK_TIMEOUT) -> Workspace:
         home, warn = self.home.path, self._warn
         folder = _projects.projects.folder_for(self.home, self.record, self.folder)
@@ -69,6 +75,11 @@ class Hook:
         project = (workspace or self.workspace()).project
         root = project.checkout.worktree if project.checkout else self.folder
         return {"project": project.id, "root": root}
+
+    def place(self) -> tuple[str, str]:
+        """The conversation's project, and the top of its working tree."""
+        known = self.record if "root" in self.record else self.project_facts(None)
+        return str(known["project"]), str(known["root"])
 
     def change(self, **values: Any) -> None:
         assert self.session

@@ -11,11 +11,12 @@ from zlib import crc32
 import gitmem
 from gitmem import _entries, _search
 from gitmem._agents import touched
-from gitmem._clients.client import Client, Situation, folders_above
+from gitmem._clients.client import Client, Situation
 from gitmem._home import disk, given, state, trace
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope, is_id
 from gitmem._projects.agent_scopes import agent_scopes
+from gitmem._projects.neighbours import path_in
 
 if TYPE_CHECKING:
     from tantivy import Searcher
@@ -87,24 +88,13 @@ class Moment:
 
     def paths(self, root: str) -> list[str]:
         """Its files that are the project's, from the top of their working tree."""
-        tops = (_top(file, root) for file in self.files)
-        inside = (os.path.relpath(f, top) for f, top in zip(self.files, tops, strict=True) if top)
-        return [path.replace(os.sep, "/") for path in inside]
+        return list(filter(None, (path_in(root, file) for file in self.files)))
 
 
 def _commands(line: str) -> "list[Command]":
     if not line:
         return []
     return gitmem._shell.commands(line)
-
-
-def _top(file: str, root: str) -> str | None:
-    worktrees = os.fsencode(os.path.join(root, ".git", "worktrees"))
-    for folder in folders_above(os.path.dirname(file)):
-        link = os.path.join(folder, ".git")
-        if folder == root or (os.path.isfile(link) and worktrees in (disk.read(link) or b"")):
-            return folder
-    return None
 
 
 class Reader(NamedTuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ import gitmem
 from gitmem import _agents, _clients, _projects
 from gitmem._agents import instructions
 from gitmem._agents.hook import LOCK_TIMEOUT, Hook
-from gitmem._clients.client import Situation, table
+from gitmem._clients.client import Situation
 from gitmem._home import conversations, given
 from gitmem._home.scope import Scope
 from gitmem.errors import GitmemError
@@ -19,6 +20,7 @@ from gitmem.errors import GitmemError
 if TYPE_CHECKING:
     from gitmem._agents.recall import Found, Moment, Reader
     from gitmem._agents.visits import Visit
+    from gitmem._gates.rules import Rule
     from gitmem._workspace import Workspace
 
 _REMINDER = (
@@ -137,6 +139,21 @@ class Teller:
     def _add(self, text: str) -> None:
         self.told = "\n".join(filter(None, [self.told, text]))
 
+    def speaks_of_tool(self) -> bool:
+        """Whether this is the one hook of a tool call that says what bears on that call."""
+        hook = self._hook
+        if not (hook.settings["recall.auto"] and hook.is_heard):
+            return False
+        # The first release registered no hook before a tool call, so the one after stands in.
+        is_early = hook.record.get("before_tools") and "PreToolUse" in hook.client.events
+        return hook.name == "PreToolUse" or (hook.name == "PostToolUse" and not is_early)
+
+    def say_again(self, rules: Sequence[Rule]) -> None:
+        """Without a session, nothing would keep them from coming at every call."""
+        hook = self._hook
+        if rules and hook.session:
+            self._add(_agents.reminders.give(hook, hook.session, rules))
+
     def recall(self) -> None:
         """Add what this prompt, file, command or error calls for, which is usually nothing."""
         hook = self._hook
@@ -144,24 +161,21 @@ class Teller:
         if not (hook.settings["recall.auto"] and hook.is_heard and has_room):
             return
         call = hook.call
-        is_early = hook.record.get("before_tools") and "PreToolUse" in hook.client.events
-        if hook.name == "PreToolUse" and hook.session and not is_early:
+        if hook.name == "PreToolUse" and hook.session and not hook.record.get("before_tools"):
             hook.change(before_tools=True)
         prompt = call.prompt and _clients.notices.Notices([hook.client]).strip_prompt(call.prompt)
         moment = _agents.recall.Moment(hook.folder, prompt=prompt, failure=call.failure)
-        # The first release registered no hook before a tool call, so the one after stands in.
-        if hook.name == "PreToolUse" or (hook.name == "PostToolUse" and not is_early):
+        if self.speaks_of_tool():
             moment.add_tool(call.files, "" if call.files else call.command)
         moment.add_output(call.command, call.output)
         if not moment:
             return
-        known = hook.record if "root" in hook.record else hook.project_facts(None)
-        scopes = _agents.recall.scopes(hook.home, str(known["project"]))
+        project, root = hook.place()
+        scopes = _agents.recall.scopes(hook.home, project)
         reader = _agents.recall.Reader(
             call.host or hook.client, self._situation(), hook.session, call.subagent, LOCK_TIMEOUT
         )
-        root = str(known["root"])
-        visits = self._visits(str(known["project"]), root, moment, reader)
+        visits = self._visits(moment, reader)
         places = [(scopes, root), *((each.scopes, each.root) for each in visits)]
         found, *elsewhere = self._find(places, moment, reader)
         if found:
@@ -171,18 +185,13 @@ class Teller:
                 room = hook.client.output_limit - len(json.dumps(self.told))
                 self._add(_agents.visited.tell(hook.workspace(), visit, its, reader, room).text)
 
-    def _visits(self, project: str, root: str, moment: Moment, reader: Reader) -> list[Visit]:
+    def _visits(self, moment: Moment, reader: Reader) -> list[Visit]:
         """With no session, another project's start would come again with each of its files."""
         hook = self._hook
         if not hook.session:
             return []
-        known = table(hook.record, "others")
-        visits = _agents.visits.Visits(hook.home, project, root, known)
-        found = visits.at(moment, reader, is_prompt=hook.name == "UserPromptSubmit")
-        if visits.known != known:
-            with conversations.changing(hook.home, hook.session, LOCK_TIMEOUT) as hook.record:
-                hook.record["others"] = table(hook.record, "others") | visits.known
-        return found
+        with _agents.visits.of(hook) as visits:
+            return visits.at(moment, reader, is_prompt=hook.name == "UserPromptSubmit")
 
     def _find(
         self, places: list[tuple[list[Scope], str]], moment: Moment, reader: Reader

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from gitmem._arguments import changed_files
+
 if TYPE_CHECKING:
     from gitmem._shell import Command
 
@@ -21,12 +23,11 @@ def files(command: Command, start: str) -> Iterator[str]:
     `start` is the folder in which its line starts.
     """
     folder = os.path.join(start, os.path.expanduser(command.folder))
-    for word in command.changed[:_MOST_WORDS]:
-        path = os.path.join(folder, os.path.expanduser(word))
+    for path in islice(changed_files(command, start), _MOST_WORDS):
         if os.path.isdir(path):
             yield from islice(_inside(path), _MOST_OF_MANY)
-        elif "$" not in word and "`" not in word:
-            yield from _existing(folder, word) or [path]
+        else:
+            yield path
     for word in (*command.words[:_MOST_WORDS], *(target for _, target in command.redirections)):
         yield from _existing(folder, word)
 

@@ -4,12 +4,16 @@ This runs whenever recall does, and seldom finds one. Only then is `visited.py` 
 """
 
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from gitmem import _projects
 from gitmem._agents import recall
+from gitmem._agents.hook import LOCK_TIMEOUT, Hook
 from gitmem._agents.recall import Moment, Reader
-from gitmem._home import given, kinds
+from gitmem._clients.client import table
+from gitmem._home import conversations, given, kinds
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope, is_id
 from gitmem._projects import neighbours
@@ -65,6 +69,12 @@ class Visits:
             return []
         return list(visits.values())[:_MOST_AT_ONCE]
 
+    def around(self, folders: Iterable[str]) -> Iterator[tuple[list[Scope], str]]:
+        """For each other project that holds one of these: its scopes, and its top."""
+        for top in dict.fromkeys(top for folder in folders for top in self._holding(folder)):
+            if scopes := self._scopes(self._project_at(top), with_global=True):
+                yield scopes, top
+
     def _holding(self, folder: str) -> list[str]:
         return neighbours.holding(self._home, folder, self._root)
 
@@ -84,3 +94,14 @@ class Visits:
         scopes = recall.scopes(self._home, project)
         its = [each for each in scopes if each.kind is not kinds.GLOBAL and each not in own]
         return scopes if its and with_global else its
+
+
+@contextmanager
+def of(hook: Hook) -> Iterator[Visits]:
+    """The projects that it meets are kept in the conversation's record."""
+    known = table(hook.record, "others")
+    visits = Visits(hook.home, *hook.place(), known)
+    yield visits
+    if hook.session and visits.known != known:
+        with conversations.changing(hook.home, hook.session, LOCK_TIMEOUT) as hook.record:
+            hook.record["others"] = table(hook.record, "others") | visits.known

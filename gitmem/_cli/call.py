@@ -68,6 +68,10 @@ class Call:
         """A command to suggest, which acts on the same scope as this call."""
         return shlex.join(["gitmem", *words, *self.scope_flag])
 
+    def require_answer(self, yes: bool, what: str) -> None:
+        if not yes and (self.json or not terminal.interactive()):
+            raise WrongCall(f"{what} asks first, and cannot ask here", "add --yes")
+
     def answer(
         self, value: object, lines: Iterable[Line], *, empty: str = "", page: bool = False
     ) -> None:

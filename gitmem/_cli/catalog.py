@@ -51,6 +51,7 @@ TOPICS = {
         "install": "agents.install",
         "uninstall": "agents.uninstall",
         "context": "agents.context",
+        "enforce": "gates.enforce",
         "history": "agents.history",
         "adopt": "agents.adopt",
         "hook": "agents.hook",

@@ -64,3 +64,4 @@ CLIENTS = f"{', '.join(NAMES[:-1])} or {NAMES[-1]}."
 DryRun = Annotated[bool, Param("--dry-run", "Show what would change, and change nothing.")]
 Reason = Annotated[str | None, Param("--reason TEXT", "Why; history shows it beside the change.")]
 TypeFilter = Annotated[str | None, Param("--type T", "Only entries of type T.", completion.types)]
+Yes = Annotated[bool, Param("-y --yes", "Do not ask.")]

@@ -7,7 +7,7 @@ from gitmem import Memory, _cli
 from gitmem import _effect_words as words
 from gitmem._cli import terminal
 from gitmem._cli.text import Line
-from gitmem._cli.views import inbox
+from gitmem._cli.views import gates, inbox
 from gitmem._cli.views.changes import changes
 from gitmem._format import subject, tally
 from gitmem._home import kinds
@@ -21,7 +21,13 @@ class _Quit(Exception):
 
 
 def step_through(memory: Memory, groups: Sequence[Review]) -> None:
-    ask = {"new": _new, "held": _held, "conflict": _conflict, "incoming": _incoming}
+    ask = {
+        "new": _new,
+        "held": _held,
+        "conflict": _conflict,
+        "incoming": _incoming,
+        "proposed": _proposed,
+    }
     for number, group in enumerate(groups, 1):
         terminal.show([Line(), *inbox.group(group, memory.scope_name)])
         try:
@@ -146,6 +152,21 @@ def _conflict(group: Review, question: str) -> None:
         winner = memory.resolve(numbered[answer].entry.id, base=group.base)
         (made,) = memory.log(entry=winner.id, limit=1)
         _tell("Kept it", Outcome(rev=made.rev), _rollback_of(group.scope))
+
+
+def _proposed(group: Review, question: str) -> None:
+    assert group.scope
+    memory, undo = _memory(group.scope), _rollback_of(group.scope)
+    if _choose(question, {"o": "one by one", "s": "skip"}) == "s":
+        return
+    for gate in group.gates:
+        with _going_on():
+            shown = memory.enforce(gate.entry.id, dry_run=True)
+            terminal.show([Line(), *gates.preview(shown)])
+            answer = _choose("", {"a": "arm", "d": "decline", "s": "skip"})
+            if answer != "s":
+                done = memory.enforce(gate.entry.id, off=answer == "d", base=shown.base)
+                _tell(done.status.capitalize(), Outcome(rev=done.rev), undo)
 
 
 def _incoming(group: Review, question: str) -> None:

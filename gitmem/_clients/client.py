@@ -24,6 +24,8 @@ BACKGROUND_FLAG = "--background"
 """Tells a hook that the client does not wait for it, and shows the person nothing that it says."""
 PARENT_FLAG = "--parent"
 """Tells a hook the client's process."""
+_SHELL_TOOLS = ("Bash", "PowerShell")
+_WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)"
 
 
@@ -38,6 +40,14 @@ class Situation(NamedTuple):
     """The files that the agent is about to open with the client's tool for reading."""
     reported: Sequence[str] | None = None
     """The files that the client has said that it loaded, if it says so."""
+
+
+class Refusal(NamedTuple):
+    """A gate's answer to a tool call."""
+
+    reason: str
+    asks: bool
+    """Whether the person decides. It is set only for a call that `can_ask`."""
 
 
 class HookCall:
@@ -78,6 +88,17 @@ class HookCall:
         self.is_loaded_late = "trigger_file_path" in payload
         """Whether it came with a file that was read, and so goes at the next compaction."""
         self.failure = "" if payload.get("is_interrupt") else text(payload, "error")
+        self.script = self.command if tool in _SHELL_TOOLS else ""
+        """What a shell is given. Gates read only this, and never another tool's arguments."""
+        self.workdir = ""
+        """Where the script starts, if the call says so. It may lead from `folder`."""
+        self.changed = self.files if tool in _WRITING_TOOLS else []
+        """The files that another tool writes, moves or deletes."""
+        self.can_ask = True
+        """Whether the client would put this call to the person, if a gate asked for that."""
+        is_detached = bool(arguments.get("run_in_background"))
+        self.succeeded = event == "PostToolUse" and not is_detached
+        """After a script: whether it is known to have ended with the code 0."""
         self.output = ""
         """What a command printed, where the client does not say whether it failed."""
         if tool.startswith("mcp__") or tool in ("Grep", "Glob"):
@@ -90,7 +111,7 @@ class HookCall:
     def read_patch(self, patch: str) -> None:
         """Make it a call of the `apply_patch` tool that OpenAI's models use."""
         self.files = [file.strip() for file in re.findall(_PATCHED_FILE, patch)]
-        self.command = patch
+        self.command, self.script, self.changed = patch, "", self.files
 
 
 class Client:
@@ -191,6 +212,19 @@ class Client:
         told = {"hookEventName": event, "additionalContext": for_agent} if for_agent else None
         answer = {"hookSpecificOutput": told, "systemMessage": for_person}
         return {key: value for key, value in answer.items() if value}
+
+    def refusal(self, refusal: Refusal) -> Record:
+        """The answer of the hook before a tool call, in place of any other."""
+        decision = {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "ask" if refusal.asks else "deny",
+            "permissionDecisionReason": refusal.reason,
+        }
+        return {"hookSpecificOutput": decision}
+
+    def has_succeeded(self, transcript: str, tool_call: str) -> bool:
+        """For an earlier script, if no hook could tell whether it ended with the code 0."""
+        return False
 
     def process(self) -> int | None:
         """In a hook: the client's process, if its MCP server has to find the session by that."""

@@ -167,6 +167,11 @@ def edit(
         else:
             edit = Edit(seen, workspace.name, [id], about=lookup.named([id]))
         node = edit.node(id)
+        if node.block.value("gate") and metadata.get("pin", "") is None and not workspace.agent:
+            raise InvalidInput(
+                f"{short_id(node.id)} has a gate, and so stays pinned",
+                f"`gitmem enforce {short_id(node.id)} --off{workspace.flag(work.scope)}` lifts it",
+            )
         scrubber = files.scrubber_of(node.path)
         metadata = {**metadata, **_cues(workspace, scrubber, when)}
         _keep_original(workspace, scrubber, node.path, typed, reason, when)

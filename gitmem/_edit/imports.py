@@ -16,7 +16,7 @@ from gitmem._entries.tree import Node, Tree
 from gitmem._home import kinds, trace
 from gitmem._home.scope import Scope
 from gitmem._privacy.findings import placeholder
-from gitmem._store import scrubbing, side_effects
+from gitmem._store import armed, scrubbing, side_effects
 from gitmem._store.history import History
 from gitmem._store.merging import Merge
 from gitmem._store.message import CommitSpec
@@ -135,6 +135,8 @@ class _Import:
         self.state = self.state.changed({n: new[n] for n in new.keys() - self._bare})
         if fused := {name: each for name, each in first.items() if name in head.files}:
             self._fuse(Tree(fused), head, own)
+        # A cloned project's guide must not bring a gate with it.
+        self.state = armed.put_back(head, self.state)
         now = self.state.tree()
         texts, claims = {n.block.text for n in now.entries}, {n.block.claim for n in now.entries}
         imported = before | earlier

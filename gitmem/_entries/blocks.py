@@ -46,6 +46,8 @@ class Block(NamedTuple):
 
     def value(self, key: str) -> Any:
         """What its comment says under a key, as that key is read; None if it says nothing."""
+        if key == "pin" and self.value("gate"):
+            return True  # A gate pins its rule, even if somebody took the word out.
         return KEYS[key].value(self.metadata.get(key))
 
     def unfolded(self) -> Sequence[Block]:

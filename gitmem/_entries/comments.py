@@ -7,17 +7,18 @@ from gitmem._entries.metadata import ALIASES, KEYS, Metadata
 BREAK = "<!-- gitmem: break -->"
 """On a line of its own, this ends whatever block is open above it."""
 
+_LONGEST = 2000
 _OPENER = r"!--[ \t]{0,9}(?:gitmem|cast)[ \t]{0,9}:"
 _COMMENT = re.compile(
-    rf"<{_OPENER}(?:((?:[^<\n]|<(?!!--)){{0,2000}}?)-->"
+    rf"<{_OPENER}(?:((?:[^<\n]|<(?!!--)){{0,{_LONGEST}}}?)-->"
     # One that lost its end still counts, if nothing but keys follows.
-    r"""|((?:[ \t]*+(?:when="[^"<\n]{0,2000}+"?|\w++=[^\s<]*+|pin\b)){0,40}+)"""
+    r"""|((?:[ \t]*+(?:\w++="[^"<\n]{0,2000}+"?|\w++=[^\s<]*+|pin\b)){0,40}+)"""
     r"[ \t\u2013\u2014>-]*+$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _OWN = re.compile(r" <!-- gitmem: ((?:[a-z]+(?:=[\w.,:/-]+)? )+)-->")
 _PAIR = re.compile(r"""([^\s=,;]++)(?:[ \t]*=[ \t]*("[^"]*"|'[^']*'|[^\s=]*+(?!=)|))?""")
-_OPEN_CUES = re.compile(r'\bwhen="[^"]*+$', re.IGNORECASE)
+_OPEN_VALUE = re.compile(r'(?:\bwhen|gate)="[^"]*+$', re.IGNORECASE)
 _CODE = re.compile(
     r"^[ \t>]*+(`{3,}+(?=[^`\n]*+$)|~{3,}+).*?^[ \t>]*+\1|(?<!`)(`{1,3}+)[^`\n][^\n]{0,2000}?\2",
     re.MULTILINE | re.DOTALL,
@@ -70,13 +71,18 @@ def split(source: str) -> tuple[str, dict[str, str]]:
 
 def _read(body: str) -> dict[str, str]:
     metadata: dict[str, str] = {}
-    if body.count('"') % 2 and _OPEN_CUES.search(body):
+    if body.count('"') % 2 and _OPEN_VALUE.search(body):
         # A redaction can take the closing quote, and a word such as "pin" must not become a key.
         body = f'{body.rstrip()}"'
     for key, value in _PAIR.findall(body):
         key = key.lower()
         metadata.setdefault(ALIASES.get(key, key), value.rstrip(",;"))
     return metadata
+
+
+def fits(metadata: Metadata) -> bool:
+    """A longer comment would not be read as one."""
+    return len(write(metadata)) <= _LONGEST
 
 
 def write(metadata: Metadata) -> str:

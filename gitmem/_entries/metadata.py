@@ -185,7 +185,7 @@ KEYS = {
         lambda _, on: "" if on else None,
         states=("proposed for the team", "no longer proposed for the team"),
     ),
-    # Last, where releases that do not know it write it too.
+    # These come last, where releases that do not know them write them too.
     "when": Key(
         "when",
         check=lambda _, text: quoted(_entries.cues.checked(text)),
@@ -193,6 +193,8 @@ KEYS = {
         noun="cues",
         shown=quoted,
     ),
+    "gate": Key("gate", shown=quoted),
+    "proposed_gate": Key("proposed_gate", noun="proposed gate", shown=quoted),
 }
 """In the order in which they are written."""
 ALIASES = {key.attribute: name for name, key in KEYS.items() if key.attribute}
@@ -202,6 +204,8 @@ def entry_values(metadata: Metadata) -> dict[str, Any]:
     """What a comment says, by the attributes of `Entry`."""
     known = ((KEYS[name], text) for name, text in metadata.items() if name in KEYS)
     values = {key.attribute: key.value(text) for key, text in known if key.attribute}
+    if values.get("gate"):
+        values["pinned"] = True
     return {attribute: value for attribute, value in values.items() if value is not None}
 
 

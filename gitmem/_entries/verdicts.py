@@ -30,10 +30,16 @@ def merge_entry(
     if not left or not base:
         return Verdict([left.block] if left else [])
     if not prefer:
-        return Verdict([left.block], "survived") if _reworded(base, left) else Verdict([])
+        is_wanted = _reworded(base, left) or _was_armed(base, left)
+        return Verdict([left.block], "survived") if is_wanted else Verdict([])
     if _reworded(base, left) or _terms(left.block) != _terms(base.block):
         return Verdict([left.block], "kept") if ours else Verdict([], "left-deleted")
     return Verdict([])
+
+
+def _was_armed(base: Node, side: Node) -> bool:
+    """Whoever removed the rule meanwhile had not seen this gate, and so did not lift it."""
+    return side.block.value("gate") not in (None, base.block.value("gate"))
 
 
 def _reworded(base: Node, side: Node) -> bool:
@@ -48,8 +54,9 @@ def wording(text: str) -> str:
 
 
 def _terms(block: Block) -> dict[str, str]:
-    """A stamp or cues, which any dream may add, are no reason to keep an entry from going."""
-    return {key: value for key, value in block.metadata.items() if key not in ("id", "when")}
+    """What any dream may add is no reason to keep an entry from going."""
+    idle = ("id", "when", "proposed_gate")
+    return {key: value for key, value in block.metadata.items() if key not in idle}
 
 
 def merge_metadata(base: Block | None, ours: Block, theirs: Block) -> dict[str, str]:

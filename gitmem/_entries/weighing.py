@@ -20,6 +20,8 @@ def fingerprint(change: Change) -> str:
     terms = new and (new.lead_ins, new.paths, new.on_request, new.is_rule, bool(new.out_of_force))
     if new and new.when and not change.effect:
         texts.append(new.when)
+    if new and new.gate:
+        texts.append(new.gate)
     return sha256(ascii((change.op, change.effect, texts, terms)).encode()).hexdigest()[:20]
 
 
@@ -30,7 +32,7 @@ def binds_alike(before: Entry, after: Entry | None) -> bool:
         when = entry.expires, entry.paths, entry.on_request, entry.out_of_force
         return entry.text, entry.lead_ins, notes.telling(entry.section), when
 
-    if not after or (before.is_rule and not after.is_rule):
+    if not after or (before.is_rule and not after.is_rule) or before.gate not in (None, after.gate):
         return False
     return terms(before) == terms(after)
 

@@ -15,12 +15,13 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from gitmem import _clients, _recovery
+from gitmem import _clients, _gates, _recovery
 from gitmem._agents import install
 from gitmem._clients.client import Client
 from gitmem._home import database, disk, faults, programs, state, trace
 from gitmem._home.home import Home
 from gitmem._home.scope import scopes
+from gitmem._short import short_id
 from gitmem._store.repair import permissions as modes
 from gitmem._sync.routes import Routes
 from gitmem._sync.sync_log import SyncLog
@@ -237,6 +238,24 @@ def clients(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("warning", "no agent is connected", step)
 
 
+def gates(workspace: Workspace) -> Iterator[Finding]:
+    lasting = (scope for scope in scopes(workspace.home) if scope.kind.is_lasting)
+    found = [(s, rule) for s in lasting if s.kind.agents_read for rule in _gates.rules.of(s)]
+    armed = sum(rule.standing == "armed" for _, rule in found)
+    problems = [
+        Finding(
+            "problem",
+            f"the gate of {short_id(rule.id)} cannot be read, so it stops nothing",
+            f"`gitmem enforce{workspace.flag(scope.for_people)}` says why",
+        )
+        for scope, rule in found
+        if rule.standing == "unreadable"
+    ]
+    for client, (cause, step) in _gates.obstacles.every() if armed else ():
+        problems.append(Finding("problem", f"gates stop nothing in {client}: {cause}", step))
+    yield from problems or [Finding("ok", f"armed: {armed:,}" if armed else "none is armed")]
+
+
 def _reinstall(workspace: Workspace, client: str) -> str:
     """Trust is the person's to give, by running `install` themselves."""
     install.install(workspace, client, wanted=True, trust=False, dry_run=False)
@@ -314,4 +333,5 @@ _CHECKS: dict[str, Callable[[Workspace], Iterable[Finding]]] = {
     "sync": remotes,
     "hooks": recorded,
     "agents": clients,
+    "gates": gates,
 }

@@ -1,10 +1,13 @@
-"""The record of which entries each conversation was given. It holds ids, and never leaves here."""
+"""The record of which entries each conversation was given. It never leaves this machine.
+
+It holds ids and, where a gate fired, the command or the file that was stopped.
+"""
 
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from gitmem._home import state
 from gitmem._home.home import Home
@@ -22,6 +25,14 @@ class Version(NamedTuple):
     revision: str
 
 
+class Fired(NamedTuple):
+    scope: str
+    id: str
+    time: int
+    outcome: Literal["denied", "asked"]
+    what: str
+
+
 class Given:
     """One conversation's record. An `agent` is a subagent's id, or "" for the main agent."""
 
@@ -34,6 +45,9 @@ class Given:
         versions = kept.get("versions")
         self.versions: dict[str, Any] | None = versions if isinstance(versions, dict) else None
         """Under "SCOPE ID": the `Version` that the main agent has. None until it has its start."""
+        fired = kept.get("fired")
+        rows = fired if isinstance(fired, list) else ()
+        self.fired = [Fired(*row) for row in rows if _is_firing(row)]
 
     def has(self, agent: str) -> set[EntryKey]:
         """Two scopes may hold different words under one id."""
@@ -71,16 +85,28 @@ class Given:
 
     def forget(self, ids: Collection[str]) -> None:
         self.uses = {key: v for key, v in self.uses.items() if key.partition(" ")[2] not in ids}
+        self.fired = [each for each in self.fired if each.id not in ids]
         self.withdraw([each for each in self.held() if each.id in ids])
         for agent in self.in_context:
             self._keep(agent, (each for each in self.has(agent) if each[1] not in ids))
 
     def add(self, agent: str | None, how: str, entries: Collection[EntryKey]) -> None:
-        """`how` is `start`, `prompt`, `file`, `command`, `search` or `read`."""
+        """`how` is `start`, `prompt`, `file`, `command`, `again`, `search` or `read`."""
         if agent is not None:
             self.see(agent, entries)
         for key in map(" ".join, entries):
             self.uses[key] = {**_times(self.uses.get(key)), how: int(time.time())}
+
+    def last(self, how: str, entry: EntryKey) -> int:
+        """When it was last given in that way, or 0."""
+        return _times(self.uses.get(" ".join(entry))).get(how, 0)
+
+
+def _is_firing(row: object) -> bool:
+    match row:
+        case [str(), str(), int(when), "denied" | "asked", str()]:
+            return 0 < when < 1 << 36
+    return False
 
 
 def _times(value: object) -> dict[str, int]:
@@ -109,6 +135,12 @@ def uses(home: Home, scopes: Collection[str]) -> dict[str, dict[str, dict[str, i
             if scope in scopes and (times := _times(value)):
                 found.setdefault(id, {})[session] = times
     return found
+
+
+def firings(home: Home) -> Iterator[tuple[str, Fired]]:
+    """Each after its conversation."""
+    for session in state.GIVEN.keys(home):
+        yield from ((session, each) for each in Given(home, session).fired)
 
 
 def forget(home: Home, ids: Collection[str]) -> None:

@@ -92,6 +92,11 @@ class Scope:
         """What an agent gets that asks for this scope."""
         return self if self.kind.agents_read else self.accepted
 
+    @property
+    def for_people(self) -> Scope:
+        """Where a person changes what agents get of this scope."""
+        return Scope.of_kind(self.home, kinds.TEAM, self.id) if self.kind.is_of_team else self
+
     def __repr__(self) -> str:
         return f"Scope({self.name})"
 

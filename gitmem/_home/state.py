@@ -206,7 +206,7 @@ MEMBERS = State("state/attached/members/{}", "each project's sessions", lock="se
 CONVERSATIONS = State("state/conversations/{}.json", "each conversation's transcript and progress",
                       text="names", lock="conversations")
 CURRENT = State("state/conversations/current/{}", "the conversation that a client's process is in")
-GIVEN = State("state/given/{}.json", "the entries that each conversation was given", text="inside",
+GIVEN = State("state/given/{}.json", "what each conversation was given or denied", text="inside",
               lock="given", tables=("in_context", "uses"))
 MESSAGES = State("state/history/{}.sqlite", "a project's past conversations", "set aside", "inside")
 DIGESTS = State("state/digests.sqlite", "summaries of activity", "set aside", "inside")
@@ -239,6 +239,7 @@ REPAIRING = State("state/repairing/{}", "a repository that is being rebuilt", te
 SETTINGS = Cache("settings", "the settings, checked")
 CLAIMS = Cache("claims/{}", "the ids in each file", by_scope=True)
 INJECTION = Cache("cards/{}", "what agents are given", by_scope=True)
+GATES = Cache("gates/{}", "the rules that have a gate, or could", by_scope=True)
 NEWEST = Cache("newest/{}", "which entries were written last", by_scope=True)
 CHECKPOINTED = Cache("checkpointed/{}", "when a checkpoint was written", by_scope=True)
 INDEX = Cache("search", "the search index", lock="index")

@@ -6,7 +6,7 @@ The terminal and the page both list it from here, so they list the same.
 from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import replace
 
-from gitmem import _entries, _writers
+from gitmem import _entries, _gates, _writers
 from gitmem._history import conflicts
 from gitmem._history.review import News
 from gitmem._home import kinds
@@ -17,6 +17,8 @@ from gitmem._workspace import Workspace
 from gitmem._writers import run_log
 from gitmem.errors import GitmemError, StoreError
 from gitmem.records import Review
+
+_MOST_PROPOSED = 5
 
 
 def review(workspace: Workspace, peek: bool, full: bool) -> list[Review]:
@@ -58,6 +60,8 @@ def keys(group: Review) -> list[str]:
         return [" ".join([group.run.run, *(change.id for change in group.changes)])]
     if group.rivals:
         return [" ".join(f"{each.entry.id} {each.entry.text}" for each in group.rivals)]
+    if group.gates:
+        return [" ".join(["gates", *(gate.entry.id for gate in group.gates)])]
     if group.state == "incoming":
         return waiting.covered(group.incoming)
     return [revision.rev for revision in group.revisions]
@@ -80,6 +84,7 @@ def _waiting(workspace: Workspace, among: Sequence[Scope], *, is_shown: bool) ->
                 group = waiting.review(workspace, scope, is_shown=is_shown)
             yield from filter(None, [group])
             yield from _conflicts(workspace, scope, group)
+            yield from _proposed(workspace, scope)
         except StoreError as error:
             if workspace.may_repair(error):
                 raise
@@ -108,6 +113,26 @@ def _conflicts(workspace: Workspace, scope: Scope, team: Review | None) -> Itera
             rivals=tuple(versions),
             commands=tuple(f"gitmem resolve {short_id(v.entry.id)}{flag}" for v in versions),
         )
+
+
+def _proposed(workspace: Workspace, scope: Scope) -> Iterator[Review]:
+    """An imported guide may call for dozens, so the inbox has a few at a time."""
+    found = _gates.listing.proposed_in(scope) if scope.kind.is_lasting else []
+    if not found:
+        return
+    shown, flag = found[:_MOST_PROPOSED], workspace.flag(scope)
+    more = f"There are {len(found)} in all, and `gitmem enforce{flag}` lists them."
+    yield Review(
+        title=f"Rules of {workspace.name_of(scope)} could stop the calls that break them",
+        state="proposed",
+        scope=scope.name,
+        base=scope.head(),
+        revisions=(),
+        changes=(),
+        gates=tuple(shown),
+        notes=(more,) if shown != found else (),
+        commands=tuple(f"gitmem enforce {short_id(gate.entry.id)}{flag}" for gate in shown),
+    )
 
 
 def _held(workspace: Workspace, names: Collection[str], is_shown: bool) -> Iterator[Review]:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from itertools import islice
 
 from gitmem._clients.client import folders_above
+from gitmem._home import disk
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope
 from gitmem._projects import git_config
@@ -34,6 +35,16 @@ def holding(home: Home, folder: str, own: str) -> list[str]:
             break
         tops.append(top)
     return [top for top in tops or _plain_project(home, above, own) if top != own]
+
+
+def path_in(root: str, file: str) -> str | None:
+    """From the top of the project's working tree that holds it, if one does."""
+    worktrees = os.fsencode(os.path.join(root, ".git", "worktrees"))
+    for folder in folders_above(file):
+        link = os.path.join(folder, ".git")
+        if folder == root or (os.path.isfile(link) and worktrees in (disk.read(link) or b"")):
+            return os.path.relpath(file, folder).replace(os.sep, "/")
+    return None
 
 
 def inside(home: Home, own: str) -> list[str]:

@@ -27,6 +27,10 @@ def for_paths(corpus: Corpus, paths: list[str], is_new: Callable[[Indexed], bool
     ]
 
 
+def fits(glob: str, path: str) -> bool:
+    return _may_fit(glob, path) and _fits(glob, [path])
+
+
 def _may_fit(glob: str, path: str) -> bool:
     """By the plain text at its ends, which spares most calls the import of the glob library."""
     pieces = glob.translate(_WILDCARDS).strip("/").split("*")

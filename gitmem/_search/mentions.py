@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
+from gitmem._arguments import LAUNCHERS, RUNNERS
 from gitmem._search import analysis
 from gitmem._search.documents import CONTEXT, WEAKEST_RULE, Indexed
 from gitmem._search.vocabulary import everyday_stems
@@ -24,12 +25,6 @@ _LEAST_SHARE = 0.5
 _USUAL_NAMES = ("index", "main", "__init__", "mod", "lib", "utils", "types", "readme", "config")
 _BRANCHES = ("├", "└", "|--", "+--", "`--")
 """What a folder tree is drawn with."""
-_RUNNERS = ("npx", "bunx", "uvx", "bash", "sh")
-"""A note names what these run, and not them."""
-_LAUNCHERS = (
-    "npm run", "pnpm run", "yarn run", "bun run", "uv run", "poetry run", "mise run", "bundle exec",
-    "pnpm exec", "python -m", "python3 -m", "docker compose",
-)  # fmt: skip
 _LONGEST_NAME = 4
 _RUNNING = ("run", "running", "runs", "execute", "$")
 
@@ -142,19 +137,19 @@ def _starts_command(before: str) -> bool:
     words = before.removesuffix("./").split()
     if not words or words[-1][-1] in "&|;($/" or "=" in words[-1]:
         return True
-    return words[-1] in (*_RUNNERS, "sudo") or " ".join(words[-2:]) in _LAUNCHERS
+    return words[-1] in (*RUNNERS, "sudo") or " ".join(words[-2:]) in LAUNCHERS
 
 
 def of_command(command: Command) -> Iterator[CommandName]:
     """What a note may call it, the most exact first."""
     words = list(command.words)
-    if len(words) > 1 and command.program in _RUNNERS:
+    if len(words) > 1 and command.program in RUNNERS:
         words = words[1:]
     # A message or a script is no part of what a command is called.
     words = list(takewhile(lambda word: len(word.split()) == 1, words))
     while words:
         words[0] = words[0].removeprefix("./")
-        is_launcher = " ".join(words[:2]) in _LAUNCHERS
+        is_launcher = " ".join(words[:2]) in LAUNCHERS
         for length in range(min(len(words), _LONGEST_NAME), 2 if is_launcher else 0, -1):
             yield CommandName(words, length)
         if is_launcher:

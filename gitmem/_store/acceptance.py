@@ -220,7 +220,7 @@ def _hands_on_terms(made: Delta, waiting: Delta) -> bool:
 
 
 def _terms(node: Node) -> list[object]:
-    values = [node.block.value(key) for key in ("expires", "supersedes", "pin", "when")]
+    values = [node.block.value(key) for key in ("expires", "supersedes", "pin", "when", "gate")]
     return [
         *values,
         meaning.conditions_of(node),

@@ -20,7 +20,7 @@ def copy(
 ) -> Edit:
     """The edit that adds those which that scope lacks, with these of their keys.
 
-    Where the scope has the same note already, that one takes the cues.
+    Where the scope has the same note already, that one takes the cues and the gate.
     `name` gives the file that a file's entries go to, and `where` names the scope in errors.
     """
     edit = Edit(to, where, files=[*to.files, *(name(node.path) for node in nodes)])
@@ -35,10 +35,19 @@ def copy(
             edit.copy(_without_lead_ins(missing), target, keys)
         for node in some:
             twin = target.twin(node)
-            if twin and node not in missing and not _has_cues_of(twin, node):
-                both = cues.extended(twin.block.value("when"), node.block.value("when"), most=None)
-                edit.change(twin, metadata={"when": quoted(both)})
+            if twin and node not in missing:
+                edit.change(twin, metadata=_lacking(twin, node))
     return edit
+
+
+def _lacking(twin: Node, node: Node) -> dict[str, str | None]:
+    keys: dict[str, str | None] = {}
+    if not _has_cues_of(twin, node):
+        both = cues.extended(twin.block.value("when"), node.block.value("when"), most=None)
+        keys["when"] = quoted(both)
+    if node.block.value("gate") and not twin.block.value("gate"):
+        keys |= {"gate": node.block.metadata["gate"], "pin": ""}
+    return keys
 
 
 def _has_cues_of(twin: Node, node: Node) -> bool:

@@ -8,7 +8,7 @@ from gitmem._entries import blocks, carrying, comments, front_matter, ids, meani
 from gitmem._entries.blocks import Block
 from gitmem._entries.diff import Operation
 from gitmem._entries.draft import Draft
-from gitmem._entries.metadata import MetadataChange, changed, listed_ids
+from gitmem._entries.metadata import Metadata, MetadataChange, changed, listed_ids
 from gitmem._entries.tree import Node
 from gitmem._short import short_id
 from gitmem._store import lookup
@@ -81,6 +81,8 @@ class Edit:
 
         def make(node: Node, needed: MetadataChange) -> Block:
             kept = {key: value for key, value in node.block.metadata.items() if key in keys}
+            if "gate" in kept:
+                kept["pin"] = ""
             self._enter(to.path, node.section)
             metadata = {**kept, **needed}
             return self._new_block(
@@ -105,7 +107,7 @@ class Edit:
             id = ids.derive(id, file, *section)
         self._new.add(id)
         self.operations.append(Operation("added", id, (), reason))
-        return blocks.entry(text, changed({}, {"id": id, **metadata}), like)
+        return blocks.entry(text, _fitting(changed({}, {"id": id, **metadata})), like)
 
     def _is_taken(self, id: str) -> bool:
         return id in self._new or id in self.tree.by_id or bool(self.snapshot.holders(id))
@@ -133,7 +135,7 @@ class Edit:
         if old.shape == "front" and front and rest:
             text = front
             following = blocks.read_all(comments.escape(rest.partition("\n")[2] + "\n"))[0]
-        self._draft.replace(node, blocks.entry(text, stamp, old), following)
+        self._draft.replace(node, blocks.entry(text, _fitting(stamp), old), following)
         earlier = (node.id,) if stamp["id"] != node.id else ()
         self.operations.append(Operation("changed", stamp["id"], earlier, reason))
         return stamp["id"]
@@ -280,6 +282,14 @@ class Edit:
     def result(self) -> Snapshot:
         self._carry_out_moves()
         return self.snapshot.changed(self._draft.files())
+
+
+def _fitting(metadata: Metadata) -> Metadata:
+    if not comments.fits(metadata):
+        raise InvalidInput(
+            "the entry's globs, cues and gate are too long together", "shorten one of them"
+        )
+    return metadata
 
 
 def companions(nodes: Iterable[Node]) -> list[Node]:

@@ -17,9 +17,10 @@ from gitmem._home.home import FORMAT
 from gitmem._home.scope import Damaged, Scope
 from gitmem._privacy.findings import tally
 from gitmem._projects import projects
-from gitmem._short import short_rev
+from gitmem._short import short_id, short_rev
 from gitmem._store import (
     acceptance,
+    armed,
     capture,
     long_name,
     message,
@@ -133,7 +134,7 @@ class Transaction:
             taken = self._mirror.take_in(self.head, self.typed)
             if taken.files != self.head.files:
                 trailers: Trailers = {"Via": mirror.VIA, "Agent": "claude-code"}
-                self.captured = self._commit(taken, CommitSpec("agent", trailers=trailers))
+                self.captured = self._commit_saved(taken, CommitSpec("agent", trailers=trailers))
 
     @property
     def history(self) -> History:
@@ -179,7 +180,7 @@ class Transaction:
             spec = self._editor()
             # An editor may have read the file in the moment in which it lacked such a save.
             trailers: Trailers = {**spec.trailers, "Late": "yes" if late else None}
-            committed = self._commit(result, spec._replace(trailers=trailers))
+            committed = self._commit_saved(result, spec._replace(trailers=trailers))
         if not committed and self.head.commit and self._files_lag():
             self.advance(self.head.commit)
         elif not committed and was != (tree.head, tree.signatures, tree.skipped):
@@ -189,6 +190,16 @@ class Transaction:
             tree.save(durable=True)
             swap.clear_stage(tree)
         return committed or Committed(None)
+
+    def _commit_saved(self, saved: Snapshot, spec: CommitSpec) -> Committed:
+        """What was saved is always committed. If an agent saved it, gates are then put back."""
+        before, done = self.head, self._commit(saved, spec)
+        if spec.kind == "agent" and (found := armed.tampering(done.effects)):
+            summary = f"Put gates back, since {armed.WHY}"
+            self._commit(armed.put_back(before, self.head), spec._replace(summary=summary))
+            ids = ", ".join(short_id(each.node.id) for each in found)
+            self.tell(f"an agent's edit of the gate of {ids} was undone: {armed.WHY}")
+        return done
 
     def _editor(self) -> CommitSpec:
         """Who changed the files. An agent's own hook is not always the first to find its edit."""
@@ -289,6 +300,8 @@ class Transaction:
         parents = [parent for parent in (self.head.commit, other) if parent]
         recorded = _made_by_merge(deltas, self.repository.snapshot(other)) if other else deltas
         effects = list(deltas) if other else side_effects.added_to(deltas, self.head, new)
+        if not self._may_change_gates(note):
+            armed.require_untouched(effects)
         history = self.history
         clocks = [history.clock(history.commit(parent)) + 1 for parent in parents]
         trailers: Trailers = {
@@ -314,6 +327,12 @@ class Transaction:
         if self.scope.kind is kinds.TEAM and note.kind not in ("sync", "scrub") and deltas:
             self._accept_own(history.commit(rev))
         return Committed(rev, deltas, effects)
+
+    def _may_change_gates(self, note: CommitSpec) -> bool:
+        """A sync only carries what was decided elsewhere, and a saved file cannot be refused."""
+        if note.kind in ("sync", "scrub") or "Via" in note.trailers:
+            return True
+        return note.kind in ("manual", "rollback") and not self._trailers.get("Agent")
 
     def _inherited(self, parents: Sequence[str]) -> Trailers:
         histories = (History(self.repository, parent) for parent in parents)

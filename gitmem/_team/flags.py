@@ -30,11 +30,15 @@ def flags(change: Change, *, is_split: bool = False) -> tuple[str, ...]:
 
 def _flags(before: Entry | None, after: Entry | None) -> Iterator[str]:
     if after:
-        text = "\n".join([after.file, *after.section, after.text, after.when or ""])
+        text = "\n".join(
+            [after.file, *after.section, after.text, after.when or "", after.gate or ""]
+        )
         yield from (name for name, pattern in _PATTERNS.items() if re.search(pattern, text))
         if any(map(_is_invisible, set(text))):
             yield "invisible characters"
-        if after.pinned and not (before and before.pinned):
+        if after.gate and after.gate != (before and before.gate):
+            yield "stops your agents' calls"
+        elif after.pinned and not (before and before.pinned):
             yield "pinned"
     yield from _of_rule(before, after)
     if after and after.supersedes and after.supersedes != (before and before.supersedes):
@@ -42,6 +46,8 @@ def _flags(before: Entry | None, after: Entry | None) -> Iterator[str]:
 
 
 def _of_rule(before: Entry | None, after: Entry | None) -> Iterator[str]:
+    if before and before.gate and not (after and after.gate and not after.out_of_force):
+        yield "lifts a gate"
     if before and before.strength != "none" and not binds_alike(before, after):
         verb = "changes" if after and not after.out_of_force else "removes"
         yield f"{verb} a rule" if before.is_rule else f"{verb} what may be a rule"

@@ -21,7 +21,7 @@ from gitmem._workspace import Workspace
 from gitmem.errors import InvalidInput, NotFound
 from gitmem.records import Entry, Outcome
 
-_PUBLISHED = ("type", "conf", "imp", "expires", "paths", "manual", "when")
+_PUBLISHED = ("type", "conf", "imp", "expires", "paths", "manual", "when", "gate")
 """The other metadata names private entries or sources, or is one person's choice."""
 
 
@@ -63,7 +63,7 @@ def share(
 
 def _published(outcome: Outcome) -> list[object]:
     entries = (change.after for change in outcome.changes if change.after)
-    return [(e.text, e.file, e.section, e.lead_ins, e.paths, e.when) for e in entries]
+    return [(e.text, e.file, e.section, e.lead_ins, e.paths, e.when, e.gate) for e in entries]
 
 
 def _without_empty_files(before: Snapshot, after: Snapshot) -> Snapshot:

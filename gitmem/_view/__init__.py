@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from gitmem import _lazy
 
-__all__ = ["building", "roles"]
+__all__ = ["building", "contents", "roles"]
 
 if TYPE_CHECKING:
-    from gitmem._view import building, roles
+    from gitmem._view import building, contents, roles
 else:
     __getattr__ = _lazy.modules(__name__, __all__)

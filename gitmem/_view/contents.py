@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from gitmem import _view
 from gitmem._entries import lifetimes
-from gitmem._entries.passages import FRONT, Passage, Rank
+from gitmem._entries.passages import FRONT, Part, Passage, Rank
 from gitmem._home import state
 from gitmem._home.scope import Scope
 from gitmem._store import paths
@@ -61,6 +61,20 @@ class Contents:
         found = map(Passage.from_json, json.loads(self._lines[path].partition(b"\t")[2]))
         left = (each.without(self.lapsed) for each in found) if self.lapsed else found
         return list(_whole_procedures([each for each in left if each]))
+
+    def rules(self, path: str) -> list[tuple[Passage, Part]]:
+        """A file's rules and whatever has a proposed gate, even those that have lapsed."""
+        line = self._lines[path]
+        if not (self.files[path].rules or b'gate": ' in line):
+            return []
+        found = map(Passage.from_json, json.loads(line.partition(b"\t")[2]))
+        parts = {part.id: (each, part) for each in found for part in (*each.lead, *each.parts)}
+        return [
+            pair for pair in parts.values() if pair[1].is_rule or "proposed_gate" in pair[1].values
+        ]
+
+    def version(self, path: str) -> str:
+        return str(self._header["files"][path][0])
 
     def notes(self, path: str) -> list[bytes]:
         """What `Part.note` is for each of a file's entries."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from gitmem._cli import completion, terminal
 from gitmem._cli.call import Call, WrongCall
-from gitmem._cli.params import DryRun, Param
+from gitmem._cli.params import DryRun, Param, Yes
 from gitmem._cli.text import Line, count, table
 from gitmem._short import short_id, short_rev
 from gitmem.errors import GitmemError
@@ -38,7 +38,7 @@ def purge(
     text: Annotated[str | None, Param("--text TEXT", "A text; - reads it from stdin.")] = None,
     secrets: Annotated[bool, Param("--secrets", "Every secret that history holds.")] = False,
     dry_run: DryRun = False,
-    yes: Annotated[bool, Param("-y --yes", "Do not ask.")] = False,
+    yes: Yes = False,
 ) -> int:
     """Erase an entry or a text from all history, for good.
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from gitmem._cli import completion, terminal
 from gitmem._cli.call import Call, WrongCall
-from gitmem._cli.params import DryRun, Param
+from gitmem._cli.params import DryRun, Param, Yes
 from gitmem._cli.text import Line, count
 from gitmem._cli.views.changes import changes
 from gitmem._cli.views.inbox import incoming as incoming_lines
@@ -14,13 +14,7 @@ from gitmem._short import short_rev
 from gitmem.errors import GitmemError
 from gitmem.records import Incoming, Outcome
 
-Yes = Annotated[bool, Param("-y --yes", "Do not ask.")]
 Ids = Annotated[list[str] | None, Param("ID", "Entries, as `team incoming` lists them.")]
-
-
-def _require_answer(call: Call, yes: bool, what: str) -> None:
-    if not yes and (call.json or not terminal.interactive()):
-        raise WrongCall(f"{what} asks first, and cannot ask here", "add --yes")
 
 
 def _report(done: str, result: Outcome, *, listed: bool = True) -> Iterator[Line]:
@@ -64,7 +58,7 @@ def join(
 
         gitmem team join git@example.com:shop/team-memory.git
     """
-    _require_answer(call, yes, "joining")
+    call.require_answer(yes, "joining")
 
     def confirm(found: Sequence[Incoming]) -> bool:
         if not call.json:
@@ -199,7 +193,7 @@ def share(
         return 0
     if not yes and not call.json:
         terminal.show(_report("To be published", preview))
-    _require_answer(call, yes, "sharing")
+    call.require_answer(yes, "sharing")
     if not yes and not terminal.confirm("Share this with the team?"):
         terminal.note("Nothing was shared.")
         return 1

@@ -60,6 +60,8 @@ def entry_block(
 def badges(entry: Entry) -> list[Span]:
     """The metadata that changes how an entry is treated."""
     words = ["pinned"] if entry.pinned else []
+    if entry.gate:
+        words = [f"gate: {entry.gate}"]
     if entry.expires:
         words.append(f"expires {entry.expires}")
     if entry.paths:

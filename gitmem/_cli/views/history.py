@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from gitmem._cli.text import Line, Span, count, split_lines, table
+from gitmem._cli.views import gates
 from gitmem._cli.views.changes import by_scope, change_block, changes
 from gitmem._cli.views.entries import MAIN_FILE, badges, place
 from gitmem._format import ago
@@ -135,6 +136,9 @@ def life(items: Sequence[Blame], *, authors: bool) -> Iterator[Line]:
             yield from change_block(item.change)
         if session := item.revision.session:
             yield from _conversation(session, item)
+    if gate := items[0].gate if items else None:
+        yield Line()
+        yield from gates.of_entry(gate)
     if uses := items[0].uses if items else ():
         yield Line()
         yield Line(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from gitmem import _effect_words as words
 from gitmem._cli.text import Line, count
+from gitmem._cli.views import gates
 from gitmem._cli.views.changes import by_scope, change_block, changes
 from gitmem._cli.views.entries import block, in_passage, place
 from gitmem._format import ago, makers, subject, tally, who
@@ -41,6 +42,8 @@ def group(found: Review, scope_name: ScopeName) -> Iterator[Line]:
         yield from _commands(("Apply it: ", "Drop it:  "), found.commands)
     elif found.state == "conflict":
         yield from _conflict(found)
+    elif found.state == "proposed":
+        yield from _proposed(found)
     else:
         yield from _notes(found)
         yield from incoming(found.incoming, "  ")
@@ -105,6 +108,14 @@ def _conflict(found: Review) -> Iterator[Line]:
         rows = [*in_passage(entry), [("dim", f"{who(made)}, {ago(made.time)}")]]
         yield from block([("yellow", f"  {short_id(entry.id)}  ")], rows)
         yield Line(("dim", f"{'':12}Keep it: "), command)
+
+
+def _proposed(found: Review) -> Iterator[Line]:
+    for gate, command in zip(found.gates, found.commands, strict=True):
+        yield from gates.rule(gate)
+        yield Line(("dim", f"{'':12}Replay and arm it: "), command)
+    yield Line(("dim", "  Nothing is stopped until you arm one. With --off, you decline it."))
+    yield from _notes(found)
 
 
 def incoming(items: Sequence[Incoming], indent: str = "") -> Iterator[Line]:
