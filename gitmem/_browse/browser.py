@@ -5,6 +5,7 @@ It leaves even hand edits uncommitted: changes go through `memory()`. Apart from
 and `edited`, a `Browser` is for one thread at a time.
 """
 
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -12,7 +13,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from gitmem import _recovery
+from gitmem import _gates, _recovery
 from gitmem._browse import entry_index, summaries, team_notes
 from gitmem._browse.history_index import HistoryIndex, IndexedHistory
 from gitmem._browse.listings import Listings
@@ -48,7 +49,18 @@ from gitmem._team import marks as team_marks
 from gitmem._workspace import Listener
 from gitmem._writers import approval, run_log
 from gitmem.errors import GitmemError, InvalidInput, NotFound
-from gitmem.records import Change, Diff, Entry, Hit, Incoming, Outcome, Revision, Run
+from gitmem.records import (
+    Change,
+    Diff,
+    Enforcement,
+    Entry,
+    Gate,
+    Hit,
+    Incoming,
+    Outcome,
+    Revision,
+    Run,
+)
 
 _T = TypeVar("_T")
 _E = TypeVar("_E", bound=Entry)
@@ -311,6 +323,7 @@ class Browser:
                 passage=passage,
                 author=author,
                 uses=reading.with_uses(workspace, steps)[0].uses if steps else (),
+                gate=_gates.listing.with_gate(workspace, steps)[0].gate if steps else None,
                 unaccepted=self._unaccepted(own).get(id),
                 given=self._given(own).get(id),
                 latest=latest,
@@ -332,6 +345,22 @@ class Browser:
         life = authors.steps(history.narrowed(sorted(set(touches))), [node])
         written = authors.of_words(life).get(node)
         return found, written[0].record() if written else None
+
+    def entry(self, scope: str, id: str) -> Entry:
+        with self._workspace.reading(self._scope(scope)) as history:
+            node = lookup.find(history.state(), id, self._name(history))
+            return node.record(history.repository.scope.name)
+
+    def gates(self, scope: str) -> tuple[list[Gate], str | None]:
+        """A scope's own, and the revision that they were read at."""
+        own = self._scope(scope)
+        head, listing = own.head(), _gates.listing
+        return [*listing.armed_in(self._workspace, own.for_agents), *listing.proposed_in(own)], head
+
+    def replayed(self, scope: str, id: str, gate: gates.Gate) -> Enforcement:
+        own = self._scope(scope)
+        replay = partial(_gates.arming.arm, self._workspace.within(own), id, gate, True, None, None)
+        return self._once(("replay", own.name, own.head(), id, gate, time.time() // 60), replay)
 
     def inbox(self, scope: str, size: int) -> Inbox:
         with self._reading(scope) as (history, index):

@@ -3,7 +3,18 @@
 from collections.abc import Mapping, Sequence, Set
 
 from gitmem._history.selection import Selection as Selection
-from gitmem.records import Change, Entry, Incoming, Review, Revision, Run, SyncState, Use, _record
+from gitmem.records import (
+    Change,
+    Entry,
+    Gate,
+    Incoming,
+    Review,
+    Revision,
+    Run,
+    SyncState,
+    Use,
+    _record,
+)
 
 
 @_record
@@ -139,6 +150,7 @@ class Life:
     author: Revision | None
     """The revision that wrote its present words."""
     uses: Sequence[Use]
+    gate: Gate | None
     unaccepted: Incoming | None
     """In a team's memory, the change to it that agents do not get."""
     given: Entry | None

@@ -1,9 +1,12 @@
 """A tour: the real commands, on two make-believe machines in a temporary folder."""
 
 import io
+import json
 import os
 import shlex
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
@@ -20,6 +23,10 @@ from gitmem._home import disk
 from gitmem._short import short_id
 from gitmem.errors import GitmemError
 
+_HOMES = (
+    "HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME",
+    "XDG_CONFIG_HOME",
+)  # fmt: skip
 _ORIGIN = '[remote "origin"]\n\turl = https://example.com/shop/api.git\n'
 
 
@@ -30,8 +37,8 @@ def demo(
     """Take a tour in a temporary store.
 
     Notes come in, a dream damages them, you see what it did and undo it without losing later
-    work, and a second machine finds the result. Your own memory is not touched, and no model
-    or network is used.
+    work, a rule stops an agent's command, and a second machine finds the result. Your own memory
+    is not touched, and no model or network is used.
 
         gitmem demo
     """
@@ -68,6 +75,13 @@ def _story(tour: "_Tour") -> None:
         tour.say("Undo the dream. The work done since then stays.")
         tour.run("rollback", "dream")
 
+        tour.say("Make a rule hold: give it a gate, which stops the call that would break it.")
+        tour.run("add", "Never run `git push --force`: it once cost us a day.", "--type", "rule")
+        tour.run("install", "claude-code", whole=False)
+        tour.run("enforce", short_id(Memory().search("force")[0].id), "--yes")
+        tour.call("git commit -m 'Explain why git push --force is banned'")
+        tour.call("cd web && git push -f origin main")
+
         tour.say("Send memory to a git remote; here, a folder.")
         tour.run("remote", "add", "../../remote.git", "--all")
         tour.run("sync")
@@ -77,6 +91,8 @@ def _story(tour: "_Tour") -> None:
         tour.run("remote", "add", "../../remote.git", "--all")
         tour.run("sync")
         tour.run("search", "staging")
+        tour.call("git push --force")
+        tour.run("enforce")
         tour.run("log")
 
 
@@ -96,6 +112,8 @@ class _Tour:
         before = dict(os.environ)
         store = str(self.root / machine / "store")
         os.environ.update(GITMEM_HOME=store, GITMEM_MACHINE=machine, GITMEM_PAGER="")
+        # The person's own clients and conversations are no part of the tour.
+        os.environ.update(dict.fromkeys(_HOMES, str(self.root / machine)))
         try:
             with chdir(self.root / machine / "api"):
                 yield
@@ -124,6 +142,20 @@ class _Tour:
         if not self.silent and not whole:
             terminal.show([Line(captured.getvalue().partition("\n")[0])])
         self.steps.append({"machine": machine, "command": command, "output": captured.getvalue()})
+
+    def call(self, command: str) -> None:
+        """Ask the real hook about a command, as Claude Code does. The command is never run."""
+        given = {"session_id": "tour", "cwd": os.getcwd(), "tool_name": "Bash"}
+        payload = json.dumps(given | {"tool_input": {"command": command}})
+        hook = [sys.executable, "-P", "-m", "gitmem", "hook", "PreToolUse"]
+        printed = subprocess.run(hook, input=payload.encode(), capture_output=True, check=False)
+        answer = json.loads(printed.stdout or "{}").get("hookSpecificOutput", {})
+        said = answer.get("permissionDecisionReason", "It is let through.")
+        if not self.silent:
+            prompt = Line(("green", "The agent wants to run: "), ("bold", command))
+            terminal.show([Line(), prompt, *map(Line, said.split("\n"))])
+        step = {"command": "gitmem hook PreToolUse", "output": said}
+        self.steps.append({"machine": os.environ["GITMEM_MACHINE"], **step})
 
 
 def _fixtures() -> Path:

@@ -16,7 +16,7 @@ from gitmem._team import waiting
 from gitmem._workspace import Workspace
 from gitmem._writers import run_log
 from gitmem.errors import GitmemError, StoreError
-from gitmem.records import Review
+from gitmem.records import Gate, Review
 
 _MOST_PROPOSED = 5
 
@@ -61,13 +61,20 @@ def keys(group: Review) -> list[str]:
     if group.rivals:
         return [" ".join(f"{each.entry.id} {each.entry.text}" for each in group.rivals)]
     if group.gates:
-        return [" ".join(["gates", *(gate.entry.id for gate in group.gates)])]
+        return list(map(_key_of, group.gates))
     if group.state == "incoming":
         return waiting.covered(group.incoming)
     return [revision.rev for revision in group.revisions]
 
 
+def _key_of(gate: Gate) -> str:
+    return ascii((gate.entry.id, gate.commands, gate.writes, gate.needs, gate.ask))
+
+
 def _narrowed(group: Review, only: Container[str]) -> Review | None:
+    if group.gates:
+        left = tuple(gate for gate in group.gates if _key_of(gate) in only)
+        return replace(group, gates=left) if left else None
     if group.state != "incoming":
         return group if keys(group)[0] in only else None
     items = [each for each in group.incoming if all(name in only for name in each.covers)]

@@ -133,6 +133,32 @@ def resolve(call: Call) -> Reply:
     return _in_team(call, Reply("Conflict settled.", undo=_undo(call.scope, rev)), entry.id)
 
 
+def arm(call: Call) -> Reply:
+    """No pattern holds a semicolon, so the page sends them with that between them."""
+    command, write, needs = (
+        list(filter(None, (call.optional(name) or "").split(";")))
+        for name in ("command", "write", "needs")
+    )
+    done = call.memory.enforce(
+        call.text("id"),
+        command=command,
+        write=write,
+        needs=needs,
+        ask=bool(call.optional("ask")),
+        base=call.text("base"),
+    )
+    said = "Armed. It holds from the next tool call." if done.rev else "It has this gate already."
+    undo, go = _undo(call.scope, done.rev), links.of(call.scope, "gates")
+    return _in_team(call, Reply(said, undo=undo, go=go), done.gate.entry.id)
+
+
+def lift(call: Call) -> Reply:
+    done = call.memory.enforce(call.text("id"), off=True, base=call.text("base"))
+    said = f"{done.status.capitalize()}. It is not proposed again."
+    reply = Reply(said if done.rev else "It has no gate.", notes=done.notes)
+    return _in_team(call, replace(reply, undo=_undo(call.scope, done.rev)), done.gate.entry.id)
+
+
 def rollback(call: Call) -> Reply:
     """The very revisions that were shown, so that none that came since is taken along."""
     outcome = call.memory.rollback(
@@ -286,6 +312,6 @@ _ACTIONS: dict[str, Callable[[Call], Reply]] = {
     for action in (
         *(add, edit, pin, forget, resolve, rollback, restore),
         *(approve, reject, reopen, cancel, seen, unseen, capture, sync, dream),
-        *(accept, decline, undecide, share, withdraw),
+        *(accept, decline, undecide, share, withdraw, arm, lift),
     )
 }

@@ -33,6 +33,8 @@ _VIEWS = {
     "/{scope:scope}/timeline": pages.timeline,
     "/{scope:scope}/selection": pages.selection,
     "/{scope:scope}/review": pages.inbox,
+    "/{scope:scope}/gates": pages.gates,
+    "/{scope:scope}/gate/{id}": pages.gate,
     "/{scope:scope}/sessions": pages.sessions,
     "/{scope:scope}/revision/{rev}": pages.revision,
     "/{scope:scope}/entry/{id}": pages.life,

@@ -34,3 +34,7 @@ def run(id: str) -> str:
 
 def entry(entry: Entry) -> str:
     return of(entry.scope, "entry", entry.id)
+
+
+def gate(entry: Entry) -> str:
+    return of(entry.scope, "gate", entry.id)

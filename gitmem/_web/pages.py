@@ -11,6 +11,7 @@ from starlette.responses import RedirectResponse, Response
 from gitmem import _effect_words as words
 from gitmem._browse.browser import Browser
 from gitmem._browse.records import Cursor, ScopeSummary, Selection
+from gitmem._entries.gates import Gate
 from gitmem._entries.weighing import with_side_effects
 from gitmem._web import chart, links, rendering
 from gitmem._web.replies import digest
@@ -22,6 +23,7 @@ REVISIONS = 50
 CHANGES = 100
 _FILTERS = ("kind", "machine", "author", "branch", "conversation", "file", "since")
 _MISTYPED = InvalidInput, NotFound, Ambiguous
+_PATTERNS = ("command", "write", "needs")
 _EVENTS = 20
 _HITS = 20
 _SESSIONS_IN_SIDEBAR = 5
@@ -73,7 +75,9 @@ class Visit:
         found = self.browser.listing(self.scope, self._listing)
         if "full" in self.query:
             found = replace(found, groups=[replace(each, folded=()) for each in found.groups])
-        shown = [(g.title, g.rivals, _gist(g.changes), _gist(g.gone)) for g in found.groups]
+        shown = [
+            (g.title, g.rivals, g.gates, _gist(g.changes), _gist(g.gone)) for g in found.groups
+        ]
         return {"listing": found, "holds": digest(shown) if shown or found.more else ""}
 
     def page(
@@ -197,6 +201,32 @@ def life(visit: Visit) -> Response:
 def inbox(visit: Visit) -> Response:
     place = visit.begin()
     return visit.page("inbox", place, inbox=visit.browser.inbox(place.scope, 10), **visit.inbox())
+
+
+def gates(visit: Visit) -> Response:
+    place = visit.begin()
+    found, base = visit.browser.gates(place.scope)
+    return visit.page("gates", place, gates=found, base=base)
+
+
+def gate(visit: Visit) -> Response:
+    """A form that is replayed. Until something is typed, it has the rule's own or proposed gate."""
+    place, shown, problem = visit.begin(), None, None
+    entry = visit.browser.entry(place.scope, visit.path["id"])
+    command, write, needs = (_lines(visit.query.get(name, "")) for name in _PATTERNS)
+    gate = Gate(command, write, needs, "ask" in visit.query)
+    try:
+        shown = visit.browser.replayed(place.scope, entry.id, gate)
+        gate = Gate(shown.gate.commands, shown.gate.writes, shown.gate.needs, shown.gate.ask)
+    except InvalidInput as error:
+        problem = error if visit.query or entry.gate else None
+    typed = dict(zip((*_PATTERNS, "ask"), gate, strict=True))
+    values = {"entry": entry, "shown": shown, "problem": problem, "typed": typed}
+    return visit.page("gate", place, 400 if problem else 200, **values)
+
+
+def _lines(text: str) -> tuple[str, ...]:
+    return tuple(filter(str.strip, text.splitlines()))
 
 
 def sessions(visit: Visit) -> Response:

@@ -45,7 +45,7 @@ let shown = here();
 let shownAt = Date.now();
 
 // What a person has typed, opened or selected exists nowhere else, so no refresh may replace it.
-const isBusy = () => Boolean($(".editor, [name=rev]:checked, details.lost[open], .filters input:focus", content()));
+const isBusy = () => Boolean($(".editor, [name=rev]:checked, details.lost[open], .filters input:focus, .patterns", content()));
 const places = new Map();
 
 // A view on which a person decides something holds still, and only says that there is news.
@@ -289,6 +289,9 @@ addEventListener("change", ({ target }) => {
   }
 });
 
+// Only what was replayed can be armed.
+addEventListener("input", ({ target }) => target.closest(".patterns") && $(".replay")?.remove());
+
 // What was unticked in a held run is kept, by id, until the run is approved or rejected.
 
 const ticksKey = (form) => `unticked-${form.dataset.ticks}`;
@@ -390,7 +393,7 @@ function shortcut({ key, target, ctrlKey, metaKey, altKey, repeat }) {
   if (key === "Escape" && document.body.matches(".menu-open")) return () => setMenu(false);
   if (target.id === "q" && key === "Escape") return leaveSearch;
   if (target.id === "q" && key === "ArrowDown") return () => step(1);
-  if (editor || ctrlKey || metaKey || altKey || target.matches("input:not([type=checkbox]), select")) return null;
+  if (editor || ctrlKey || metaKey || altKey || target.matches("input:not([type=checkbox]), select, textarea")) return null;
   if (key === "Enter") return target === row && (() => $("[data-open]", row)?.click());
   if (localStorage.shortcuts) return null;
   if (key === "/") return () => ((rowBeforeSearch = row?.id), $("#q").focus({ preventScroll: true }), $("#q").select());
