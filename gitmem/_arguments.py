@@ -97,6 +97,7 @@ _LONG_WITH_ONE_DASH = (
 )  # fmt: skip
 _LONGEST_CLUSTER = 5
 _MOST_EXPANDED = 200
+_NOWHERE = os.path.join(os.sep, "$UNKNOWN")
 _CHANGE_EVERY_OPERAND = ("git rm", "rm", "rmdir", "shred", "tee", "touch", "truncate", "unlink")
 _COPY = ("cp", "install", "ln", "rsync")
 _MOVE = ("git mv", "mv")
@@ -162,7 +163,7 @@ class Arguments:
         is_valued = is_global and flag in TAKE_A_VALUE.get(self.program, "").split()
         if value is None and (is_valued or flag in self._valued):
             value = next(words, "")
-        if value is not None and flag not in self._messages:
+        if value and flag not in self._messages:
             self.values.setdefault(self._first_spelling(flag), []).append(value)
         return value is None
 
@@ -221,6 +222,8 @@ def _placed(folder: str, word: str) -> str:
 
 def changed_files(command: Command, start: str) -> Iterator[str]:
     """The files and folders that it makes, changes or removes, as far as its program is known."""
+    if command.is_astray:
+        command, start = command._replace(folder=""), _NOWHERE
     for word in command.written:
         yield from _expanded(_placed(start, command.folder), word)
     folder = folder_of(command, start)

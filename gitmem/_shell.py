@@ -39,6 +39,7 @@ _CHANGING_WORD = {
 """What makes one of those change something after all."""
 _ONLY_ASCII = bytes(range(128)) + b"x" * 128
 """The grammar's scanner crashes the process on a high code point after `{`, so it sees none."""
+_THE_PROJECT = r"--show-toplevel|PWD|\(pwd\)|PROJECT_DIR"
 _ASSIGNMENT = r"[A-Za-z_]\w*="
 _SIMPLE = ("command", "declaration_command", "unset_command")
 _OWN_SHELL = ("subshell", "command_substitution", "process_substitution")
@@ -74,6 +75,8 @@ class Command(NamedTuple):
     """Where earlier `cd` commands have led, from the folder in which the line starts."""
     prefix: tuple[str, ...] = ()
     """The assignments and the wrappers that stand before its program."""
+    is_astray: bool = False
+    """Whether a `cd` has led where only the shell knows, as to `$SCRATCH`."""
 
     @property
     def program(self) -> str:
@@ -118,23 +121,23 @@ class Line:
     def __init__(self, text: str) -> None:
         self.is_sound = len(text) <= _LONGEST_LINE
         """False if it is cut short or malformed. It then has the commands that can be read."""
-        self.steps = list(self._of_script(text[:_LONGEST_LINE], "", _DEEPEST_SCRIPT))
+        self.steps = list(self._of_script(text[:_LONGEST_LINE], _Shell(b"", ""), _DEEPEST_SCRIPT))
         """Its commands in the order written, with the operators and brackets between them."""
         self.commands = [each for each in self.steps if isinstance(each, Command)]
 
-    def _of_script(self, script: str, folder: str, depth: int) -> Iterator[Command | str]:
+    def _of_script(self, script: str, outer: "_Shell", depth: int) -> Iterator[Command | str]:
         source = script.encode("utf-8", "replace")
         root = _parse(source)
         self.is_sound &= not root.has_error
         # A stack of its own, since a long `&&` list nests deeper than Python may recurse.
-        stack: list[tuple[Node | str, _Shell, list[Node]]] = [(root, _Shell(source, folder), [])]
+        stack: list[tuple[Node | str, _Shell, list[Node]]] = [(root, outer.inner(source), [])]
         while stack:
             node, shell, redirects = stack.pop()
             if isinstance(node, str):
                 yield node
                 continue
             if node.type in _OWN_SHELL:
-                shell = _Shell(shell.source, shell.folder)
+                shell = shell.inner(shell.source)
             if node.type in _OPENS:
                 yield _OPENS[node.type]
                 stack.append((END, shell, []))
@@ -150,11 +153,11 @@ class Line:
         if script is None:
             yield command
             if command.program == "cd" and command.operands:
-                shell.folder = _after_cd(shell.folder, command.operands[0])
+                shell.cd(command.operands[0])
             return
         around = (*command.prefix, *(word for word in command.words if word != script))
         yield GROUP
-        for each in self._of_script(script, shell.folder, depth - 1):
+        for each in self._of_script(script, shell, depth - 1):
             if isinstance(each, Command):
                 redirections = (*each.redirections, *command.redirections)
                 yield each._replace(redirections=redirections, prefix=(*around, *each.prefix))
@@ -198,6 +201,20 @@ class _Shell:
     def __init__(self, source: bytes, folder: str) -> None:
         self.source = source
         self.folder = folder
+        self.is_astray = False
+
+    def inner(self, source: bytes) -> "_Shell":
+        shell = _Shell(source, self.folder)
+        shell.is_astray = self.is_astray
+        return shell
+
+    def cd(self, target: str) -> None:
+        if "$" in target or "`" in target:
+            self.is_astray = not re.search(_THE_PROJECT, target)
+        elif target.startswith(("~", "/")):
+            self.folder, self.is_astray = target, False
+        else:
+            self.folder = posixpath.join(self.folder, target)
 
 
 def _only_redirects(node: Node) -> bool:
@@ -242,13 +259,7 @@ def _command(node: Node, shell: _Shell, redirects: list[Node]) -> Command:
     whole = [_word(each, shell.source) for each in parts] or [":"]
     words = _unwrapped(whole)
     prefix = whole[: len(whole) - len(words)]
-    return Command(tuple(words), tuple(redirections), shell.folder, tuple(prefix))
-
-
-def _after_cd(folder: str, target: str) -> str:
-    if "$" in target or "`" in target:
-        return folder  # Only the shell knows where that leads.
-    return target if target.startswith("~") else posixpath.join(folder, target)
+    return Command(tuple(words), tuple(redirections), shell.folder, tuple(prefix), shell.is_astray)
 
 
 def _to_files(redirects: list[Node]) -> Iterator[Node]:

@@ -91,7 +91,7 @@ class Entry:
     gate: str | None = None
     """Which tool calls it stops, such as `command git commit; needs make lint`."""
     proposed_gate: str | None = None
-    """One that an agent or a writer proposes, or `none` if a person has declined that."""
+    """One that an agent or a writer proposes, or `declined` if a person has declined that."""
 
     @property
     def is_rule(self) -> bool:

@@ -30,6 +30,7 @@ from gitmem._browse.records import (
     Timeline,
 )
 from gitmem._entries import grouping
+from gitmem._entries.gates import Gate as Patterns
 from gitmem._entries.weighing import only_adds_cues
 from gitmem._history import authors, diff, effects, fates, log, selection
 from gitmem._history.rollback import state_at
@@ -357,7 +358,7 @@ class Browser:
         head, listing = own.head(), _gates.listing
         return [*listing.armed_in(self._workspace, own.for_agents), *listing.proposed_in(own)], head
 
-    def replayed(self, scope: str, id: str, gate: gates.Gate) -> Enforcement:
+    def replayed(self, scope: str, id: str, gate: Patterns) -> Enforcement:
         own = self._scope(scope)
         replay = partial(_gates.arming.arm, self._workspace.within(own), id, gate, True, None, None)
         return self._once(("replay", own.name, own.head(), id, gate, time.time() // 60), replay)

@@ -12,12 +12,15 @@ import gitmem
 from gitmem import _entries
 from gitmem.errors import InvalidInput
 
-DECLINED = "none"
+DECLINED = "declined"
 """In place of a proposed gate: a person wants none for this rule."""
 _LONGEST = 500
 _BETWEEN = "; "
 _FORM = "write it as `command git push --force`, `write db/**` or `command A; needs B`"
 _UNSTORABLE = r'["<>;]|gitmem-allow'
+_WILDCARD = r"\*|\\[bsw]|^\^|\$$|\s(?:\.\.\.|…)$"
+_TAKE_A_STAR = ("rm ", "sudo rm ", "git add ", "chmod ")
+"""In `rm -rf *` the star is what people type, and what the gate looks for."""
 _MOST_STARS = 6
 _EXAMPLE = "give a program with its subcommands and flags, such as 'git push --force'"
 
@@ -82,6 +85,7 @@ def _pattern(given: str) -> str:
     text = given.strip().replace("\u00a0", " ")
     if len(text) > 2 and text[0] == text[-1] == "`":
         text = text[1:-1].strip()
+    text = text.removeprefix("$ ")
     line = gitmem._shell.Line(text)
     if cause := _unreadable(text, line):
         raise InvalidInput(f'"{given[:80]}" cannot be a pattern: {cause}', _EXAMPLE)
@@ -110,8 +114,8 @@ def _unreadable(text: str, line: "gitmem._shell.Line") -> str | None:
         return "it begins with a flag, and not with a program"
     if any("'" in word or not word for word in (*command.prefix, *command.words)):
         return "one of its words is empty or holds a quotation mark"
-    if wild := re.search(r"\.\*|\\[bsw]|^\^|\$$|^\S*\*|[\w:-]\*|(?:^|\s)(?:\.\.\.|…)$", text):
-        return f'"{wild[0].strip()}" is no wildcard here, and further words always fit'
+    if re.search(_WILDCARD, text) and not text.startswith(_TAKE_A_STAR):
+        return "there is no wildcard, since a command with further words always fits"
     return None
 
 

@@ -77,6 +77,7 @@ def told(tmp_path_factory):
             *("/", "/global", "/session/7c1e40b2", f"/run/{held.run}", "/search?q=staging"),
             *(project + rest for rest in ("", "?at=dream~1", "/timeline", "/review", "/sessions")),
             *(f"{project}/revision/{bad.rev}", f"{project}/entry/{merged}"),
+            *(f"{project}/gates", f"{project}/gate/{merged}?command=make+deploy"),
         ]
         yield site
 
