@@ -10,6 +10,7 @@ from gitmem._entries.metadata import MetadataChange, quoted
 from gitmem._entries.tree import Node
 from gitmem._gates import listing, obstacles, replay, rules
 from gitmem._home import kinds
+from gitmem._projects import shared
 from gitmem._short import short_id
 from gitmem._store import armed, lookup, scrubbing
 from gitmem._store.edit import Edit
@@ -139,6 +140,8 @@ def _before_arming(workspace: Workspace, node: Node, gate: Gate) -> list[str]:
         notes.append(f"It takes the place of the rule's earlier gate: {old}")
     if workspace.scope.kind is kinds.TEAM:
         notes.append("It holds for a teammate once they have accepted it.")
+    elif shared.is_shared(workspace.scope):
+        notes.append("It holds for everybody who syncs with this project's own remote.")
     if not workspace.settings["enabled"]:
         notes.append("No gate stops anything while the setting enabled is false.")
     return [*notes, *obstacles.sentences()]

@@ -77,10 +77,15 @@ def _without_lifting(before: Snapshot, after: Snapshot) -> Snapshot:
         if delta.cause:
             ids.add(delta.cause)
         elif delta.before and (delta.sources or not delta.after or _has_other_standing(delta)):
-            ids.update(node.id for node in (*delta.nodes, *meaning.needs(delta.before)))
-    if not ids:
-        return after
+            ids.update(node.id for node in delta.nodes)
+    return with_rules_back(before, after, ids) if ids else after
+
+
+def with_rules_back(before: Snapshot, after: Snapshot, ids: set[str]) -> Snapshot:
+    """Undo the changes to these entries, and to those without which they mean something else."""
     merge = Merge(after, after, before)
+    olds = (node for node in merge.trees[2].entries if node.id in ids)
+    ids = ids | {needed.id for node in olds for needed in meaning.needs(node)}
     undone = (each.nodes for each in merge.deltas([], reverse=True))
     only = [node for nodes in undone if any(n.id in ids for n in nodes) for node in nodes]
     return merge.run(only=only, is_rollback=True).snapshot

@@ -13,6 +13,7 @@ from gitmem._store.repository import Repository
 from gitmem._store.snapshot import Snapshot
 from gitmem._store.transaction import Transaction
 from gitmem._store.worktree import Worktree
+from gitmem._sync import lost_gates
 from gitmem._sync.combine import Side, combine
 from gitmem.errors import StoreError
 from gitmem.records import Change
@@ -60,7 +61,10 @@ def receive(
         trailers: Trailers = {"Conflicts": str(merged.conflicts) if merged.conflicts else None}
         work.commit_merge(merged.snapshot, CommitSpec("sync", summary, trailers=trailers), commit)
         notes += merged.notes
-    return Received(changes(before, work.head, commit, before.commit), notes)
+    arrived = changes(before, work.head, commit, before.commit)
+    if not rewritten and (kept := lost_gates.put_back(work, before, commit, arrived)):
+        return Received(changes(before, work.head, commit, before.commit), [*notes, *kept])
+    return Received(arrived, notes)
 
 
 def as_it_stands(scope: Scope, cache: Repository) -> Side:

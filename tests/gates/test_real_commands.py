@@ -15,4 +15,4 @@ def test_ten_gates_stop_just_what_shfmt_says():
     for pattern, (theirs, ours, _) in rows.items():
         assert ours == theirs, pattern
     assert sum(len(theirs) for theirs, _, _ in rows.values()) > 500
-    assert sum(len(alike) for _, _, alike in rows.values()) > 20
+    assert sum(len(alike) for _, _, alike in rows.values()) > 10

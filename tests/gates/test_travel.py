@@ -71,6 +71,31 @@ def test_a_dream_that_had_not_seen_it_does_not_lift_it(laptop, desktop):
     assert stops(desktop)
 
 
+@pytest.mark.parametrize("op", ["remove", "merge", "forget"])
+def test_nor_does_one_on_a_release_that_makes_the_merge(laptop, desktop, release, op):
+    def old(*args):
+        return desktop.spawn(*args, env=release(LATEST))
+
+    twin, id = sorted(laptop.memory().add(text).id for text in (FORCE, "Do not force-push."))
+    sync(laptop)
+    old("sync")
+    laptop.memory().enforce(id, command="git push --force")
+    sync(laptop)
+    if op == "forget":
+        old("add", "Unrelated.")
+        old("sync")
+        old("forget", id)
+    else:
+        step = {"id": id} if op == "remove" else {"ids": [id, twin], "text": "Avoid force."}
+        (plan := desktop.home / "plan.json").write_text(json.dumps([{"op": op, **step}]))
+        old("dream", "--plan", plan, "--force")
+    old("sync")
+    is_kept = "stays for its gate" in laptop.run("sync").out
+    old("sync")
+    assert files(laptop) == files(desktop)
+    assert stops(laptop) == is_kept == (op != "forget")
+
+
 def test_two_gates_armed_at_once_leave_one_of_them_whole(laptop, desktop):
     id = laptop.memory().add(FORCE).id
     sync(laptop, desktop)

@@ -34,6 +34,7 @@ def test_a_proposal_is_replayed_armed_seen_to_fire_and_lifted(machine, memory, s
     said(page, "Armed.")
     assert Agent(machine, "tuesday").run("git push --mirror")
 
+    page.reload()
     expect(row(page, "git push")).to_contain_text("It has fired 1 time, in 1 conversation.")
     assert violations(page) == []
     page.goto(f"{site.project}/entry/{memory.gates()[0].entry.id}")
