@@ -84,7 +84,7 @@ class Call:
             ):
                 missing = [each for each in gate.needs if not self._has_run(each, at, passed)]
                 if missing or not gate.needs:
-                    return Breach(" ".join([*command.prefix, *command.words]), missing)
+                    return Breach(" ".join(map(_quoted, (*command.prefix, *command.words))), missing)
         return None
 
     def _counts(self, at: int) -> bool:
@@ -114,6 +114,10 @@ class Call:
     def _succession(self) -> "_gates.succession.Succession":
         assert self._line
         return _gates.succession.Succession(self._line)
+
+
+def _quoted(word: str) -> str:
+    return f'"{word}"' if word.split() != [word] else word
 
 
 def _readings(file: str) -> tuple[str, str]:
