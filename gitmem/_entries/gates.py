@@ -43,7 +43,7 @@ def read(text: str) -> Gate:
     """It refuses what cannot be read, since a part of a gate may stop more than the whole."""
     given: dict[str, list[str]] = {"command": [], "write": [], "needs": [], "ask": []}
     for part in filter(str.strip, text.split(";")):
-        word, _, rest = part.strip().partition(" ")
+        word, _, rest = part.replace("\u00a0", " ").strip().partition(" ")
         if word.lower() not in given or (word.lower() == "ask" and rest):
             raise InvalidInput(f'a gate cannot have the part "{part.strip()[:80]}"', _FORM)
         given[word.lower()].append(rest)
