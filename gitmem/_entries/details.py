@@ -17,6 +17,51 @@ _PROGRAM = re.compile(
 _PROSE = re.compile(
     r" (?:is|are|was|and|or|for|to|in|on|as|not|with|the|a|an|instead|rather|over|when|if|only)$"
 )
+_DISTINCT = (
+    "git npm npx pnpm yarn bun pip pip3 uv poetry cargo docker kubectl helm terraform gradle mvn "
+    "dotnet brew apt apt-get gh rails composer systemctl conda sudo rm chmod pytest"
+)
+"""Programs whose names are no ordinary words, and so are known without backticks."""
+_IN_CODE = (
+    "make go just ruff mypy eslint tsc jest vitest psql curl wget rsync python python3 node deno "
+    "bundle rake mise tox aws az gcloud docker-compose pkill killall chown sed grep ssh scp "
+    "prettier black gofmt mysql prisma tofu pulumi"
+)
+PROGRAMS = frozenset(f"{_DISTINCT} {_IN_CODE}".split())
+_SUBCOMMAND = (
+    "add|apply|build|check|checkout|ci|clean|clippy|commit|compose|delete|deploy|destroy|down|fmt"
+    "|install|lint|merge|prune|publish|pull|push|rebase|reset|restore|stash|system|test|uninstall"
+    r"|update|upgrade|vet|run [a-z]+(?:[:-][a-z]+)*|db:[a-z:]*[a-z]"
+)
+_ARGUMENTS = r"(?: --?[A-Za-z][\w-]*| \.(?=[\s,]|$))*"
+_UNMARKED = (
+    rf"`[^`]*`|(?<![\w./-])((?:(?:{_DISTINCT.replace(' ', '|')})(?: (?:{_SUBCOMMAND})){{0,2}}"
+    rf"|(?:make|go|just) (?:{_SUBCOMMAND})|--no-verify){_ARGUMENTS})(?![\w/-]|[.']\w)"
+)
+_ACT = r"(?:commit(?:s|ting)?|push(?:es|ing)?)"
+_IDIOMS = (
+    rf"(?i)`[^`]*`|(?P<force>\b(?:git )?force[- ]push(?:es|ing)?\b(?P<to> to\b)?)"
+    rf"|(?P<word>\bbefore (?:every |each |any |a |you )?|\b(?:never|not|don.t) (?=\w+ (?:or \w+ )?"
+    rf"(?:with|unless|until)))(?P<acts>{_ACT}(?: (?:or|and) {_ACT})?)\b(?: (?:code|changes)\b)?"
+)
+
+
+def with_commands_marked(text: str) -> str:
+    """With backticks around well-known commands, and those in place of words like "force-push"."""
+    if re.search("(?i)push|commit", text):
+        text = re.sub(_IDIOMS, _spelled_out, text)
+    return re.sub(
+        _UNMARKED, lambda found: f"`{found[1]}`" if found[1] else found[0], text, flags=re.A
+    )
+
+
+def _spelled_out(found: re.Match[str]) -> str:
+    if found["force"]:
+        return "`git push --force`" + (" on" if found["to"] else "")
+    if found["acts"]:
+        acts = re.findall("commit|push", found["acts"].lower())
+        return found["word"] + " or ".join(f"`git {act}`" for act in acts)
+    return found[0]
 
 
 def facts(text: str) -> set[tuple[str, str]]:

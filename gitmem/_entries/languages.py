@@ -7,6 +7,31 @@ stem. Chinese, Japanese and Korean words are found anywhere in a text.
 from typing import NamedTuple
 
 
+class Commands(NamedTuple):
+    """The words of a rule about a command or a file, for `phrasing.py`. They have no stems."""
+
+    limits: str = ""
+    """They open a condition or, in Japanese, Korean and Turkish, end it."""
+    bans: str = ""
+    contrasts: str = ""
+    """They forbid only beside a verb, or after a recommendation."""
+    running: str = ""
+    using: str = ""
+    """Unlike what is run, what is used may be a name in code."""
+    editing: str = ""
+    joiners: str = ""
+    reasons: str = ""
+    fillers: str = ""
+    """They change nothing of what is forbidden."""
+    before: str = ""
+    without: str = ""
+    together: str = ""
+    own_files: str = ""
+    """They stand for the files that the rule applies to."""
+    elsewhere: str = ""
+    """In a condition, they say that the rule is about what is written, and not what is run."""
+
+
 class Language(NamedTuple):
     name: str
     rule_titles: str
@@ -41,6 +66,7 @@ class Language(NamedTuple):
     """They stand beside a revocation, and are no part of what it is about."""
     passing: str = ""
     """They limit what is said to the moment, or to a condition."""
+    commands: Commands = Commands()
 
 
 LANGUAGES = (
@@ -78,6 +104,33 @@ LANGUAGES = (
         common="the and of with that this are is when from not should it be we you by as or an its "
         "has have was were will can only before after all each every if than then there into "
         "about which use uses used using run runs need needs never always must for to in",
+        commands=Commands(
+            bans="never do_not don't dont must_not mustn't should_not shouldn't may_not avoid "
+            "forbidden prohibited banned is_forbidden are_forbidden is_prohibited "
+            "are_prohibited is_banned are_banned is_strictly_forbidden is_not_allowed "
+            "are_not_allowed not_allowed",
+            contrasts="not instead_of rather_than",
+            running="run running execute executing must_pass",
+            using="use using used invoke call pass",
+            editing="edit editing edited modify modifying modified change changed touch touched "
+            "hand-edit hand-edited overwrite write_to",
+            joiners="or and nor then",
+            limits="unless except if when while until on in against from inside outside during "
+            "after automatically only locally avoid",
+            reasons="because since as_it even to_bypass to_skip to_get_around",
+            fillers="every each any the a an you we please always must ever be do also first "
+            "raw bare plain copy copies tree "
+            "command commands flag directly manually by_hand yourself here at_all again "
+            "file files files_in files_under anything_in anything_under directory folder "
+            "generated in_this_repo in_this_repository in_this_project for_any_reason "
+            "under_any_circumstances make_sure_to remember_to important",
+            before="before",
+            without="without",
+            together="with",
+            own_files="these_files this_file those_files",
+            elsewhere="script scripts workflow workflows code ci dockerfile dockerfiles docs "
+            "documentation examples hooks tests",
+        ),
     ),
     Language(
         "Chinese",
@@ -99,6 +152,18 @@ LANGUAGES = (
         "忘掉我之前說的 我改主意了",
         asides="关于 關於 的话 的話 规则 規則",
         passing="暂时 暫時 这次 這次 今天 如果",
+        commands=Commands(
+            bans="不要 禁止 严禁 嚴禁 不得 切勿 请勿 請勿 绝不 絕不 不允许 "
+            "不允許 不准 别 別 不能 不可",
+            contrasts="而不是",
+            running="运行 運行 执行 執行",
+            using="使用 用",
+            editing="修改 编辑 編輯 改动",
+            joiners="或 或者 和",
+            limits="除非 如果 在 时 時",
+            reasons="因为 因為",
+            fillers="永远 永遠 绝对 絕對 请 請 手动 手動 直接 命令 文件",
+        ),
     ),
     Language(
         "Japanese",
@@ -116,6 +181,15 @@ LANGUAGES = (
         decisions="決定",
         options="選択肢 代替案 案",
         pros_and_cons="メリット デメリット 利点 欠点 長所 短所",
+        commands=Commands(
+            bans="禁止 厳禁 ない ないこと ないで てはいけない てはいけません てはならない",
+            running="実行",
+            using="使用 使わ 使っ",
+            editing="編集 変更",
+            joiners="や または と",
+            limits="では 場合 限り",
+            fillers="を は し 絶対 絶対に 決して ください です 手で 手動で 直接 コマンド",
+        ),
     ),
     Language(
         "Korean",
@@ -132,6 +206,15 @@ LANGUAGES = (
         decisions="결정",
         options="대안 옵션",
         pros_and_cons="장점 단점",
+        commands=Commands(
+            bans="금지 마세요 마십시오 말_것 마라",
+            running="실행",
+            using="사용 쓰지",
+            editing="수정 편집",
+            joiners="또는 이나",
+            limits="에서 에서는 경우",
+            fillers="을 를 은 는 하지 절대 절대로 직접 명령 명령어 파일",
+        ),
     ),
     Language(
         "Russian",
@@ -151,6 +234,18 @@ LANGUAGES = (
         pros_and_cons="плюсы минусы преимущества недостатки",
         common="и в не что это для по как из при или если только через все",
         letters="абвгдеёжзийклмнопрстуфхцчшщъыьэюя",
+        commands=Commands(
+            bans="никогда нельзя запрещено запрещён запрещена",
+            contrasts="не а_не вместо",
+            running="запускай запускайте запускать выполняй выполняйте выполнять",
+            using="используй используйте использовать делай делайте делать",
+            editing="редактируй редактируйте редактировать меняй меняйте менять трогай трогайте "
+            "трогать",
+            joiners="или и",
+            limits="если кроме на в без пока",
+            reasons="потому_что так_как",
+            fillers="вручную напрямую команду файл",
+        ),
     ),
     Language(
         "German",
@@ -174,6 +269,17 @@ LANGUAGES = (
         revocations="vergiss_was_ich vergiss_die_regel ignoriere_was_ich gilt_nicht_mehr",
         asides="über zu zur zum gesagt habe hab vorhin früher der die das den regel bitte",
         passing="vorerst diesmal heute ausnahmsweise vorübergehend bis wenn falls vielleicht",
+        commands=Commands(
+            bans="nie niemals keinesfalls auf_keinen_fall verboten ist_verboten sind_verboten",
+            contrasts="nicht kein statt",
+            running="ausführen führe",
+            using="verwenden verwende benutzen benutze nutzen nutze",
+            editing="bearbeiten bearbeite ändern ändere editieren",
+            joiners="oder und",
+            limits="außer wenn falls auf gegen ohne",
+            reasons="weil denn",
+            fillers="aus bitte den die befehl datei von_hand manuell direkt",
+        ),
     ),
     Language(
         "French",
@@ -195,6 +301,17 @@ LANGUAGES = (
         revocations="oublie_ce_que_j'ai oubliez_ce_que_j'ai oublie_la_règle",
         asides="dit sur à propos de du des le la les avant",
         passing="pour_l'instant pour_le_moment cette_fois aujourd'hui temporairement si peut_être",
+        commands=Commands(
+            bans="jamais ne_pas interdit est_interdit est_interdite",
+            contrasts="pas au_lieu_de",
+            running="lancer lance lancez exécuter n'exécute n'exécutez",
+            using="utiliser utilise utilisez n'utilise n'utilisez",
+            editing="modifier modifie modifiez éditer",
+            joiners="ou et ni",
+            limits="sauf si sur sans",
+            reasons="car parce_que",
+            fillers="ne la le commande fichier à_la_main manuellement directement",
+        ),
     ),
     Language(
         "Spanish",
@@ -218,6 +335,17 @@ LANGUAGES = (
         revocations="olvida_lo_que olvide_lo_que ignora_lo_que olvida_la_regla",
         asides="te dije sobre de del el la los las antes",
         passing="por_ahora esta_vez hoy temporalmente hasta si quizá quizás",
+        commands=Commands(
+            bans="nunca jamás prohibido está_prohibido",
+            contrasts="no en_lugar_de en_vez_de",
+            running="ejecutes ejecutar ejecute",
+            using="uses usar usa utilices utilizar hagas hacer",
+            editing="edites editar modifiques modificar toques tocar",
+            joiners="o y ni",
+            limits="salvo excepto si en contra sin a_menos_que",
+            reasons="porque",
+            fillers="el comando archivo a_mano manualmente directamente",
+        ),
     ),
     Language(
         "Portuguese",
@@ -237,6 +365,17 @@ LANGUAGES = (
         pros_and_cons="vantagens desvantagens prós contras",
         common="os que não uma para com em é são dos das ao",
         letters="áàâãçéêíóôõú",
+        commands=Commands(
+            bans="nunca jamais proibido é_proibido",
+            contrasts="não em_vez_de",
+            running="execute executar rode rodar",
+            using="use usar utilize faça",
+            editing="edite editar altere alterar modifique",
+            joiners="ou e nem",
+            limits="exceto em na sem",
+            reasons="porque",
+            fillers="comando arquivo à_mão manualmente diretamente",
+        ),
     ),
     Language(
         "Italian",
@@ -256,6 +395,17 @@ LANGUAGES = (
         pros_and_cons="vantaggi svantaggi contro",
         common="il la di che una per con è sono gli della del nel",
         letters="àèéìòù",
+        commands=Commands(
+            bans="mai vietato è_vietato",
+            contrasts="non invece_di",
+            running="eseguire lanciare",
+            using="usare usa utilizzare",
+            editing="modificare toccare",
+            joiners="o e né",
+            limits="tranne se su senza",
+            reasons="perché",
+            fillers="il comando a_mano manualmente direttamente",
+        ),
     ),
     Language(
         "Polish",
@@ -274,6 +424,17 @@ LANGUAGES = (
         pros_and_cons="zalety wady",
         common="się jest nie że dla są oraz przez lub tylko w",
         letters="ąćęłńóśźż",
+        commands=Commands(
+            bans="nigdy nie_wolno zabronione jest_zabronione",
+            contrasts="zamiast nie_używaj nie_uruchamiaj nie_edytuj nie_zmieniaj",
+            running="uruchamiać nie_uruchamiaj",
+            using="używaj używać nie_używaj",
+            editing="edytować nie_edytuj nie_zmieniaj",
+            joiners="lub ani",
+            limits="chyba jeśli na bez",
+            reasons="bo ponieważ",
+            fillers="polecenia pliku ręcznie",
+        ),
     ),
     Language(
         "Turkish",
@@ -292,6 +453,17 @@ LANGUAGES = (
         pros_and_cons="artılar* eksiler* avantajlar* dezavantajlar*",
         common="ve bir için bu ile olarak değil önce sonra",
         letters="çğıöşü",
+        commands=Commands(
+            bans="asla yasak yasaktır çalıştırmayın çalıştırma kullanmayın kullanma düzenlemeyin "
+            "değiştirmeyin",
+            running="çalıştırmayın çalıştırma",
+            using="kullanmayın kullanma",
+            editing="düzenlemeyin değiştirmeyin",
+            joiners="veya ve",
+            limits="eğer üzerinde ortamında",
+            reasons="çünkü",
+            fillers="kesinlikle komutunu dosyasını elle",
+        ),
     ),
     Language(
         "Dutch",
@@ -310,5 +482,16 @@ LANGUAGES = (
         pros_and_cons="voordelen nadelen",
         common="het een van niet voor zijn wordt naar bij",
         letters="ëï",
+        commands=Commands(
+            bans="nooit verboden is_verboden",
+            contrasts="niet geen in_plaats_van",
+            running="uitvoeren voer draai",
+            using="gebruik gebruiken",
+            editing="bewerk bewerken wijzig wijzigen",
+            joiners="of",
+            limits="tenzij op zonder",
+            reasons="omdat want",
+            fillers="uit het commando bestand handmatig",
+        ),
     ),
 )
