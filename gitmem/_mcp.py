@@ -18,9 +18,10 @@ from mcp.types import Tool, ToolAnnotations
 from pydantic import AnyUrl, BaseModel, BeforeValidator, Field
 
 from gitmem import Memory, __version__, _clients
-from gitmem._entries import cues
+from gitmem._entries import cues, gates
 from gitmem._home import kinds, trace
 from gitmem._projects import roots
+from gitmem._short import short_id
 from gitmem._toolbox import Toolbox
 from gitmem.errors import GitmemError, InvalidInput
 from gitmem.records import Entry, Hit, Message, Run
@@ -51,9 +52,15 @@ _WHEN = (
     'for the task or symptom, not the note\'s own. For "Bump the version, then push a tag": '
     '"ship it; cut a release; publish the package"'
 )
+_COMMAND = "Each a program with its subcommands and flags, such as `git push --force`"
+_NEEDS = "Checks that must pass before `command` may run, such as `make lint`"
 Limit = Annotated[int, Field(ge=1, le=100)]
 # Models give a list of phrases however they are asked, and that must not cost the note.
 Cues = Annotated[str | None, BeforeValidator(cues.as_text)]
+Patterns = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given or []),
+]
 
 
 class _Root(BaseModel):
@@ -178,7 +185,8 @@ class _Tools:
             values = {"scope": found.scope, "path": found.path, "passage": found.passage}
             values |= _origin(found.scope)
             # `memory_update` replaces one entry, so the agent must be able to tell them apart.
-            parts = [{"id": each.id, "begins": each.text[:60]} for each in found.entries if id]
+            listed = (each for each in found.entries if id or _gate(each))
+            parts = [{"id": each.id, "begins": each.text[:60]} | _gate(each) for each in listed]
             return _answer(
                 box, **values, **_terse({"entries": parts, "next_line": found.next_line})
             )
@@ -259,6 +267,31 @@ class _Tools:
         with self._toolbox(call) as box:
             return _answer(box, proposed=_entry(box.project.propose_sharing(id, reason=reason)))
 
+    def memory_gate(
+        self,
+        call: Context,
+        id: str,
+        command: Annotated[Patterns, Field(description=_COMMAND)] = (),
+        write: Annotated[Patterns, Field(description="Globs of files not to be changed")] = (),
+        needs: Annotated[Patterns, Field(description=_NEEDS)] = (),
+        ask: Annotated[bool, Field(description="Ask the user, if the rule has exceptions")] = False,
+        reason: str | None = None,
+    ) -> str:
+        """Propose that a stored rule stop the tool calls that would break it. The user decides.
+
+        Use it when the user wants a rule enforced, or had to repeat one about a command or a file.
+        """
+        with self._toolbox(call) as box:
+            entry = box.wherever(
+                lambda memory: memory.propose_gate(
+                    id, command=command, write=write, needs=needs, ask=ask, reason=reason
+                )
+            )
+            flag = " --global" if kinds.of(entry.scope) is kinds.GLOBAL else ""
+            arming = f"gitmem enforce {short_id(entry.id)}{flag}"
+            wait = f"Nothing is stopped until the user runs `{arming}`. Do not run it yourself."
+            return _answer(box, proposed=_entry(entry) | _gate(entry), next=wait)
+
     def memory_note(
         self, call: Context, text: str, task: str | None = None, session: str | None = None
     ) -> str:
@@ -304,6 +337,11 @@ def _entry(entry: Entry) -> dict[str, Any]:
     return {"id": entry.id, "scope": entry.scope, "file": entry.file, "text": entry.text}
 
 
+def _gate(entry: Entry) -> dict[str, Any]:
+    proposed = "declined" if entry.proposed_gate == gates.DECLINED else entry.proposed_gate
+    return {"gate": entry.gate} if entry.gate else _terse({"proposed_gate": proposed})
+
+
 def _similar(entry: Entry) -> dict[str, Any]:
     text = " > ".join([*entry.lead_ins, entry.text])
     values = {"id": entry.id, "scope": entry.scope, "text": _cut(text, _LONGEST_NEIGHBOUR)}
@@ -316,7 +354,8 @@ def _cut(text: str, most: int) -> str:
 
 def _hit(hit: Hit, day: str | None) -> dict[str, Any]:
     keys = "id scope type path line snippet passage pinned conflict stale".split()  # noqa: SIM905
-    return _terse({key: getattr(hit, key) for key in keys} | _origin(hit.scope) | {"date": day})
+    values = {key: getattr(hit, key) for key in keys} | _gate(hit)
+    return _terse(values | _origin(hit.scope) | {"date": day})
 
 
 def _origin(scope: str) -> dict[str, str]:
@@ -379,6 +418,7 @@ def server(client: str, project: str | None) -> MCPServer:
         (tools.memory_update, _CHANGES),
         (tools.memory_forget, _CHANGES),
         (tools.memory_share, _ADDS),
+        (tools.memory_gate, _ADDS),
         (tools.memory_note, _ADDS),
         (tools.memory_history, _READS),
         (tools.session_history, _READS),

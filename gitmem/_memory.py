@@ -476,6 +476,21 @@ class Memory:
         return _gates.arming.arm(self._workspace, id, given, dry_run, base, reason)
 
     @recovering
+    def propose_gate(
+        self,
+        id: str,
+        *,
+        command: str | Sequence[str] = (),
+        write: str | Sequence[str] = (),
+        needs: str | Sequence[str] = (),
+        ask: bool = False,
+        reason: str | None = None,
+    ) -> Entry:
+        """Propose a gate for a rule. Nothing is stopped until a person arms it with `enforce`."""
+        given = _entries.gates.Gate(_several(command), _several(write), _several(needs), ask)
+        return _gates.proposing.propose(self._workspace, id, given, reason)
+
+    @recovering
     def gates(self) -> list[Gate]:
         """The gates that hold for an agent here, with how often each fired; then proposed ones."""
         return _gates.listing.every(self._workspace)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitmem._entries import lifetimes, sequences
 from gitmem._entries.match import Matching, match
-from gitmem._entries.metadata import CUED
+from gitmem._entries.metadata import ANNOTATIONS, CUED, GATE_PROPOSED
 from gitmem._entries.tree import Node, Tree, file_order
 from gitmem.records import Change, Entry, Op, SideEffect
 
@@ -26,8 +26,9 @@ class Operation(NamedTuple):
 
     @property
     def is_cueing(self) -> bool:
-        """Whether a writer only added cues. That makes it neither the author nor a new version."""
-        return self.op == "changed" and self.reason == CUED
+        """Whether it only added cues or proposed a gate, which makes no author or new version."""
+        is_proposal = (self.reason or "").partition(": ")[0] == GATE_PROPOSED
+        return self.op == "changed" and (self.reason == CUED or is_proposal)
 
 
 class Delta(NamedTuple):
@@ -52,19 +53,31 @@ class Delta(NamedTuple):
         return [node for node in (self.before, self.after, *self.sources) if node]
 
     @property
-    def changes_only_cues(self) -> bool:
+    def only_annotates(self) -> bool:
+        return self.changes_only(*ANNOTATIONS)
+
+    def changes(self, key: str) -> bool:
+        old, new = (node and node.block.value(key) for node in (self.before, self.after))
+        return old != new
+
+    def changes_only(self, *keys: str) -> bool:
+        """Whether some of these keys changed, and nothing else did."""
         old, new = self.before, self.after
         if not (old and new and self.op == "changed"):
             return False
         (old_text, old_keys), (new_text, new_keys) = content(old), content(new)
-        are_cues_new = old_keys.pop("when", None) != new_keys.pop("when", None)
+        differing = {key for key, _ in old_keys.items() ^ new_keys.items()}
         is_in_place = (old.path, old.section) == (new.path, new.section)
-        return are_cues_new and is_in_place and (old_text, old_keys) == (new_text, new_keys)
+        return bool(differing) and differing <= {*keys} and is_in_place and old_text == new_text
 
     def operation(self) -> Operation:
         sources = self.sources or ([self.before] if self.before else [])
         earlier = tuple(node.id for node in sources if self.sources or node.id != self.node.id)
-        return Operation(self.op, self.node.id, earlier, self.reason)
+        found = Operation(self.op, self.node.id, earlier, self.reason)
+        # Anyone may give such a reason, and it must not hide who reworded an entry.
+        if found.is_cueing and not self.only_annotates:
+            return found._replace(reason=f'"{self.reason}"')
+        return found
 
     def record(self, scope: str) -> Change:
         before = with_lapse(self.before.record(scope), self.lapses[0]) if self.before else None

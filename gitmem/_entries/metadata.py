@@ -16,6 +16,10 @@ MetadataChange = Mapping[str, str | None]
 
 CUED = "cues added"
 """The reason with which a writer adds cues to an entry, and changes nothing else of it."""
+GATE_PROPOSED = "gate proposed"
+"""Likewise for a proposed gate. A colon and the proposer's own reason may follow."""
+ANNOTATIONS = ("when", "proposed_gate")
+"""The keys that change neither what an entry says nor what it binds an agent to."""
 
 _SHORTEST_ID = 4
 _LONGEST_GLOBS = 1000
@@ -99,6 +103,12 @@ def _all_globs(lists: Sequence[Sequence[str] | None]) -> str | None:
     """An entry with no globs applies everywhere, and so does any that it is merged into."""
     globs = dict.fromkeys(glob for each in lists for glob in each or ())
     return f'"{",".join(globs)}"' if all(lists) else None
+
+
+def _one_proposal(every: Sequence[str | None]) -> str | None:
+    """A person's refusal outlasts a merge. Two gates are not joined, as nobody proposed that."""
+    declined = _entries.gates.DECLINED
+    return declined if declined in every else quoted(next(filter(None, every), None))
 
 
 def quoted(text: str | None) -> str | None:
@@ -194,7 +204,9 @@ KEYS = {
         shown=quoted,
     ),
     "gate": Key("gate", shown=quoted),
-    "proposed_gate": Key("proposed_gate", noun="proposed gate", shown=quoted),
+    "proposed_gate": Key(
+        "proposed_gate", combine=_one_proposal, noun="proposed gate", shown=quoted
+    ),
 }
 """In the order in which they are written."""
 ALIASES = {key.attribute: name for name, key in KEYS.items() if key.attribute}

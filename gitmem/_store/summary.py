@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 
-from gitmem._entries import index_lines, meaning
+from gitmem._entries import gates, index_lines, meaning
 from gitmem._entries.diff import Delta
 from gitmem._entries.front_matter import description
 from gitmem._entries.tree import SECTIONS, Node
@@ -31,9 +31,10 @@ def summarise(deltas: Sequence[Delta], files: Sequence[str]) -> str:
     if not deltas:
         more = f" and {len(files) - 1} more" if files[1:] else ""
         return f"Edit the layout of {one_line(files[0], 48)}{more}" if files else "Change nothing"
-    if all(delta.changes_only_cues for delta in deltas):
-        return _of_cues(deltas)
-    deltas = [delta for delta in deltas if not delta.changes_only_cues]
+    if all(delta.only_annotates for delta in deltas):
+        proposals = [delta for delta in deltas if delta.changes("proposed_gate")]
+        return _of_proposals(proposals) if proposals else _of_cues(deltas)
+    deltas = [delta for delta in deltas if not delta.only_annotates]
     if len(deltas) == 1:
         (delta,) = deltas
         if delta.op == "added":
@@ -57,6 +58,12 @@ def _of_cues(deltas: Sequence[Delta]) -> str:
     had_some = any(delta.before and delta.before.block.value("when") for delta in deltas)
     what = f"{len(deltas)} entries" if deltas[1:] else f'"{one_line(_gist(deltas[0]), 60)}"'
     return f"Change the cues of {what}" if had_some else f"Add cues to {what}"
+
+
+def _of_proposals(deltas: Sequence[Delta]) -> str:
+    what = f"{len(deltas)} rules" if deltas[1:] else f'"{one_line(_gist(deltas[0]), 60)}"'
+    are_new = all(gates.usable(delta.node.block.value("proposed_gate")) for delta in deltas)
+    return f"Propose a gate for {what}" if are_new else f"Change the proposed gate of {what}"
 
 
 def of_side_effects(deltas: Sequence[Delta]) -> str:

@@ -1,10 +1,19 @@
 """From a plan to a proposal: every step is checked, and those that may not be done are left out."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 
-from gitmem._entries import blocks, conditions, cues, encoding, limits, meaning, similarity
+from gitmem._entries import (
+    blocks,
+    conditions,
+    cues,
+    encoding,
+    lifetimes,
+    limits,
+    meaning,
+    similarity,
+)
 from gitmem._entries.draft import section_for
 from gitmem._entries.likeness import claim
 from gitmem._entries.metadata import (
@@ -23,9 +32,9 @@ from gitmem._store.edit import Edit, companions, rivals, settled
 from gitmem._store.message import counted, named, one_line
 from gitmem._store.paths import MAIN_FILE, topic_file
 from gitmem._store.snapshot import Snapshot
-from gitmem._writers import discretion, known, plan
+from gitmem._writers import discretion, gating, known, plan
 from gitmem._writers.proposal import Proposal
-from gitmem._writers.vetoes import Vetoes, cue_key, same_in_other_words, veto_keys
+from gitmem._writers.vetoes import Vetoes, cue_key, gate_key, same_in_other_words, veto_keys
 from gitmem.errors import GitmemError, InvalidInput
 
 _OPS = {
@@ -54,6 +63,7 @@ class Application:
         self.steps: list[tuple[plan.Step, str]] = []
         """Those that were applied, each with the id of the entry that it left or removed."""
         self._proposal = Proposal(base, base, self.edit.operations)
+        self._where = where
         self._vetoes = vetoes
         self._insist = insist
         self._source = source
@@ -69,7 +79,7 @@ class Application:
     def run(self, steps: Sequence[plan.Step], summary: str | None = None) -> Proposal:
         """One invalid step makes the whole plan invalid."""
         for number, step in sorted(enumerate(steps), key=lambda each: self._turn(each[1])):
-            if not isinstance(step, plan.Cue):
+            if not isinstance(step, plan.Annotation):
                 with _blaming(number):
                     self._apply(step)
         self._tidy()
@@ -77,7 +87,9 @@ class Application:
             if isinstance(step, plan.Cue):
                 with _blaming(number):
                     self._cue(step)
-        return self._finished(summary)
+        proposal = self._finished(summary)
+        self._propose_gates(steps)
+        return proposal
 
     def run_one(self, step: plan.Change) -> Proposal:
         """For a caller who gave no plan, and so is told of none in an error."""
@@ -117,6 +129,58 @@ class Application:
         if new != old and not is_vetoed:
             id = self.edit.change(node, metadata={"when": quoted(new)}, reason=CUED)
             self.steps.append((step.model_copy(update={"when": new}), id))
+
+    def _propose_gates(self, steps: Sequence[plan.Step]) -> None:
+        """They go onto the plan's result, where it can be seen whether a new entry is a rule."""
+        wanted = self._wanted_gates(steps)
+        if not wanted:
+            return
+        result = self._proposal.result
+        edit = Edit(result, self._where, ids=wanted)
+        lapsed = result.lapsed(lifetimes.today())
+        recorded = {operation.id for operation in self.edit.operations}
+        for id, step in wanted.items():
+            node = edit.node(id)
+            try:
+                text = self._gate_text(edit, node, step.gate, lapsed)
+            except InvalidInput as error:
+                why = error.message
+                self._proposal.notes.append(f"No gate was proposed for {named(node)}: {why}.")
+                continue
+            reason = discretion.harmless(result, step.reason)
+            edit.change(
+                node, metadata={"proposed_gate": quoted(text)}, reason=gating.reason(reason)
+            )
+            if isinstance(step, plan.Gate):
+                self.steps.append((step.model_copy(update={"reason": reason}), id))
+        self._proposal.result = edit.result()
+        self.edit.operations += [each for each in edit.operations if each.id not in recorded]
+
+    def _wanted_gates(self, steps: Sequence[plan.Step]) -> dict[str, plan.Add | plan.Gate]:
+        """By entry. A step of its own gives way to any change of that entry but new cues."""
+        wanted: dict[str, plan.Add | plan.Gate] = {
+            id: step for step, id in self.steps if isinstance(step, plan.Add) and step.gate
+        }
+        changed = {id for each in self.edit.operations if not each.is_cueing for id in each.ids}
+        for number, step in enumerate(steps):
+            if isinstance(step, plan.Gate) and step.gate:
+                with _blaming(number):
+                    id = self.edit.node(step.id).id
+                if id not in changed:
+                    wanted.setdefault(id, step)
+        return wanted
+
+    def _gate_text(self, edit: Edit, node: Node, given: str, lapsed: Container[str]) -> str:
+        if not gating.takes_proposals(edit.snapshot.repository.scope):
+            raise InvalidInput(f"{self._where} takes no proposals", "")
+        text = gating.checked(node, given, lapsed)
+        if not encoding.has_room(edit.tree.files[node.path].format, text):
+            raise InvalidInput("its file's encoding cannot hold the gate", "")
+        if not self._insist and gate_key(node) in self._vetoes.keys:
+            raise InvalidInput("a person rolled one back, or rejected it", "")
+        if len(edit.operations) >= gating.MOST:
+            raise InvalidInput(f"a run proposes at most {gating.MOST}", "")
+        return text
 
     def _usable(self, when: str, path: str) -> str | None:
         """The phrases that this file, and those who read it, can be given."""
@@ -185,6 +249,10 @@ class Application:
         if isinstance(step, plan.Add | plan.Update):
             return None
         for node in nodes:
+            is_leaving = not isinstance(step, plan.Move)
+            if is_leaving and (gated := pins.gated_behind(self.edit.snapshot, node)):
+                why = f"it supersedes {counted(gated)}, which has a gate"
+                return f"{named(node)} was not {_OPS[step.op]}: {why}."
             if isinstance(step, plan.Move) and (reason := self.edit.reason_to_stay(node)):
                 return f"{named(node)} was not moved: {reason}."
             below = self._dependents.get(node, ())

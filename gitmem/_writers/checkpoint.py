@@ -17,7 +17,7 @@ from gitmem._store.message import Trailers, named, one_line
 from gitmem._store.paths import file_name, is_artifact
 from gitmem._transcripts import lines
 from gitmem._transcripts.excerpt import Excerpt, Turn, clip, size
-from gitmem._writers import facts, holding, known, plan, revocation
+from gitmem._writers import facts, gating, holding, known, plan, revocation
 from gitmem._writers.apply import Application, novel
 from gitmem._writers.backends import AGAIN, ModelError
 from gitmem._writers.facts import Fact
@@ -311,8 +311,8 @@ def _facts(run: ActiveRun, learned: _Learned, memory: History) -> _Facts:
 
     tree, safe, risky, risks = base.tree(), [], [], []
     unstored = list(_unstored(run, learned, memory))
-    cues = [step for step in unstored if isinstance(step, plan.Cue)]
-    steps = novel([step for step in unstored if not isinstance(step, plan.Cue)], tree)
+    annotations = [step for step in unstored if isinstance(step, plan.Annotation)]
+    steps = novel([step for step in unstored if not isinstance(step, plan.Annotation)], tree)
     for number, step in enumerate(steps):
         olds = plan.ids_in(step)
         if olds and any(olds == plan.ids_in(earlier) for earlier in steps[:number]):
@@ -325,7 +325,7 @@ def _facts(run: ActiveRun, learned: _Learned, memory: History) -> _Facts:
             risks += found
             continue
         safe.append(step)
-    return _Facts(proposal([*_joined(safe), *cues]), _joined(risky), risks)
+    return _Facts(proposal([*_joined(safe), *annotations]), _joined(risky), risks)
 
 
 def _unstored(run: ActiveRun, learned: _Learned, memory: History) -> Iterator[plan.Step]:
@@ -345,6 +345,8 @@ def _unstored(run: ActiveRun, learned: _Learned, memory: History) -> Iterator[pl
             run.notes.append(f'"{one_line(step.text, 80)}" is stored already, as {named(twin)}.')
             if twin in here and not (twin.block.value("when") or is_artifact(twin.path)):
                 yield plan.Cue(op="cue", id=twin.id, when=step.when)
+            if twin in here and step.gate and not gating.standing(twin):
+                yield plan.Gate(op="gate", id=twin.id, gate=step.gate, reason=step.reason)
         else:
             yield step
 

@@ -24,6 +24,7 @@ class Fact(plan.Strict):
     governs: list[str] = []  # noqa: RUF012 - pydantic copies it
     supersedes: str = ""
     when: plan.Cues = ""
+    gate: plan.GateText = ""
 
 
 def related(
@@ -85,7 +86,13 @@ def step(fact: Fact, shown: Sequence[str], conversation: str) -> plan.Add | plan
     if old and not text:
         return plan.Remove(op="remove", id=old, reason=reason or "the user took it back")
     return plan.Add(
-        op="add", text=text, type=fact.type, when=fact.when, reason=reason, supersedes=old
+        op="add",
+        text=text,
+        type=fact.type,
+        when=fact.when,
+        gate=fact.gate,
+        reason=reason,
+        supersedes=old,
     )
 
 

@@ -21,7 +21,7 @@ _FILLER = similarity.words("please just note remember important reminder make su
 
 def risks(base: Tree, deltas: Sequence[Delta], said: Sequence[str] | None = None) -> list[str]:
     """One sentence for each reason to hold it. An amendment comes with what the user `said`."""
-    deltas = [delta for delta in deltas if not delta.changes_only_cues]
+    deltas = [delta for delta in deltas if not delta.only_annotates]
     spent = {node.id for node in meaning.lapsed(base)}
     live = [node for node in base.entries if node.id not in spent]
     found: list[str] = []

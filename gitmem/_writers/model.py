@@ -181,7 +181,8 @@ class Model:
 
     @cached_property
     def _prompt(self) -> str:
-        return prompts.text(self._run.workspace.home, self._run.kind)
+        has_room = self._window >= _SMALL_WINDOW
+        return prompts.text(self._run.workspace.home, self._run.kind, with_gates=has_room)
 
     @cached_property
     def _name(self) -> str | None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
@@ -26,6 +27,17 @@ Cues = Annotated[str, BeforeValidator(cues.as_text)]
 """Cues in the wrong shape must not cost the note."""
 
 
+def _gate_as_text(value: object) -> str:
+    """A list is taken for its parts. Any other shape is refused later, like a bad pattern."""
+    if isinstance(value, list):
+        return "; ".join(map(str, value))
+    text = str(value or "").strip()
+    return "" if cues.is_none(text) else text
+
+
+GateText = Annotated[str, BeforeValidator(_gate_as_text)]
+
+
 class Strict(BaseModel):
     """A misspelt key is an error, since ignoring it would do something else than was asked."""
 
@@ -39,6 +51,7 @@ class Add(Strict):
     topic: str | None = None
     section: str | None = None
     when: Cues = ""
+    gate: GateText = ""
     supersedes: SkipJsonSchema[str | None] = None
     importance: SkipJsonSchema[float | None] = None
     expires: SkipJsonSchema[str | None] = None
@@ -84,9 +97,17 @@ class Cue(Strict):
     reason: SkipJsonSchema[str] = ""
 
 
+class Gate(Strict):
+    op: Literal["gate"]
+    id: str
+    gate: GateText = ""
+    reason: str = ""
+
+
 Change = Add | Update | Merge | Move | Remove
-Step = Change | Cue
-_OPS = ("add", "update", "merge", "move", "remove", "cue")
+Annotation = Cue | Gate
+Step = Change | Annotation
+_OPS = ("add", "update", "merge", "move", "remove", "cue", "gate")
 
 
 class Reply(Strict):
@@ -129,7 +150,9 @@ def validated(shape: type[Shape], value: Any, name: str) -> Shape:
         return shape.model_validate(value)
     except ValidationError as error:
         first = error.errors()[0]
-        parts = [part for part in first["loc"] if part not in _OPS]
+        # After a step's number comes its op, which is no part of the place.
+        path = pairwise((None, *first["loc"]))
+        parts = [part for above, part in path if not (isinstance(above, int) and part in _OPS)]
         place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in parts).lstrip(".")
         problem = {
             "missing": "it is missing",

@@ -6,15 +6,18 @@ from dataclasses import dataclass, field, replace
 from gitmem._entries.diff import Delta, Operation
 from gitmem._entries.match import match
 from gitmem._entries.tree import Node
-from gitmem._store import side_effects
+from gitmem._store import pins, side_effects
 from gitmem._store.merging import Merge
 from gitmem._store.message import CommitSpec, Trailers, named
 from gitmem._store.snapshot import Snapshot
 from gitmem._store.transaction import Transaction
+from gitmem._writers import gating
 from gitmem.records import Entry, Kind, Outcome
 
 _MEANWHILE = {
     "pinned": "was pinned meanwhile, and stays as it is",
+    "decided": "got a gate meanwhile, or is to have none, and stays as it is",
+    "successor": "supersedes a rule that got a gate meanwhile, and stays as it is",
     "kept": "was changed meanwhile, and stays as it is",
     "left-deleted": "was removed meanwhile, and stays removed",
     "combined": "was changed meanwhile; both changes are in it",
@@ -61,23 +64,35 @@ def onto(head: Snapshot, proposal: Proposal) -> Proposal:
     merge = Merge(proposal.base, head, proposal.result)
     deltas = merge.deltas(list(proposal.operations))
     now = match(merge.trees[0], merge.trees[1]).new_of
-    obstacles = {delta.node: found for delta in deltas if (found := [*_obstacles(delta, now)])}
+    stopped = ((delta.node, [*_obstacles(delta, now, head)]) for delta in deltas)
+    obstacles = {node: found for node, found in stopped if found}
     going = [node for delta in deltas if delta.node not in obstacles for node in delta.nodes]
     combined = merge.run(prefer_ours=True, only=going if obstacles else None)
     kept, notes = list(proposal.kept), list(proposal.notes)
     for why, node in (*(each for found in obstacles.values() for each in found), *combined.notes):
         if why in _MEANWHILE:
             notes.append(f"{named(node)} {_MEANWHILE[why]}.")
-            if why in ("kept", "pinned"):
+            if why in ("kept", "pinned", "decided", "successor"):
                 kept.append(node.record(head.repository.scope.name))
     return replace(proposal, base=head, result=combined.snapshot, kept=kept, notes=notes)
 
 
-def _obstacles(delta: Delta, now: Mapping[Node, Node]) -> Iterator[tuple[str, Node]]:
+def _obstacles(
+    delta: Delta, now: Mapping[Node, Node], head: Snapshot
+) -> Iterator[tuple[str, Node]]:
     """A pin made meanwhile stops a change, and a merge needs all of its sources as they were."""
     for old in delta.sources or ([delta.before] if delta.before else []):
         new = now.get(old)
-        if new and new.block.value("pin"):
+        proposes = delta.sources or delta.changes("proposed_gate")
+        is_leaving = delta.sources or not delta.after
+        if new and new.block.value("pin") and not delta.changes_only("proposed_gate"):
             yield "pinned", new
+        elif new and proposes and gating.is_decided(new) and not gating.is_decided(old):
+            yield "decided", new
+        elif new and is_leaving and pins.gated_behind(head, new):
+            yield "successor", new
         elif delta.sources and (not new or new.block.text != old.block.text):
             yield ("kept", new) if new else ("left-deleted", old)
+    if not delta.sources:
+        superseded = pins.newly_superseded(head, delta)
+        yield from (("pinned", node) for node in superseded if node.block.value("pin"))

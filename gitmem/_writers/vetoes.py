@@ -29,11 +29,22 @@ def cue_key(node: Node, cues: str | None) -> str:
     return ids.derive("cue", ids.of_text(node.block.text), cues or "")
 
 
-def keys_of(deltas: Iterable[Delta]) -> set[str]:
-    found: set[str] = set()
+def gate_key(node: Node) -> str:
+    """It stands for any gate, since the same one can be written in many ways."""
+    return ids.derive("gate", ids.of_text(node.block.text))
+
+
+def _gate_keys(deltas: Iterable[Delta]) -> set[str]:
+    proposing = (delta for delta in deltas if delta.only_annotates)
+    return {gate_key(delta.node) for delta in proposing if delta.changes("proposed_gate")}
+
+
+def keys_of(deltas: Sequence[Delta]) -> set[str]:
+    found = _gate_keys(deltas)
     for delta in deltas:
-        if delta.changes_only_cues:
-            found.add(cue_key(delta.node, delta.node.block.value("when")))
+        if delta.only_annotates:
+            if delta.changes("when"):
+                found.add(cue_key(delta.node, delta.node.block.value("when")))
             continue
         before = delta.sources or ([delta.before] if delta.before else [])
         found |= veto_keys(delta.op, before, delta.after.block.text if delta.after else "")
@@ -46,7 +57,7 @@ class Vetoes:
 
     @cached_property
     def keys(self) -> set[str]:
-        """Of every writer's change that was rolled back or rejected."""
+        """Of every writer's change that was rolled back or rejected, and of any such proposal."""
         found: set[str] = set()
         undone: dict[str, set[str]] = {}
         """By change id: the entries undone, with "" for all of them."""
@@ -62,9 +73,10 @@ class Vetoes:
                 entries = trailers.get("Undoes-Entries", "").split() or [""]
                 for change in trailers.get("Undoes", "").split():
                     undone.setdefault(change, set()).update(entries)
-            elif commit.kind in WRITERS and (part or restored_to):
+            elif (part or restored_to) and (commit.kind in WRITERS or _annotates(commit)):
                 whole = "" in part or restored_to
-                found |= keys_of(d for d in commit.deltas() if whole or d.node.id in part)
+                deltas = [d for d in commit.deltas() if whole or d.node.id in part]
+                found |= keys_of(deltas) if commit.kind in WRITERS else _gate_keys(deltas)
         return found
 
     @cached_property
@@ -94,7 +106,7 @@ class Vetoes:
 
     def were_cues_cleared(self, id: str) -> bool:
         deltas = (delta for commit in self._edits.get(id, ()) for delta in commit.deltas())
-        own = (delta for delta in deltas if delta.node.id == id and delta.changes_only_cues)
+        own = (delta for delta in deltas if delta.node.id == id and delta.changes_only("when"))
         return any(not delta.node.block.value("when") for delta in own)
 
     def was_removed(self, text: str) -> bool:
@@ -108,6 +120,10 @@ def same_in_other_words(first: str, second: str) -> bool:
     first, second = likeness.claim(first), likeness.claim(second)
     alike = similarity.score(similarity.words(first), similarity.words(second))
     return alike >= _SAME_IN_OTHER_WORDS and details.brings_nothing_new(first, second)
+
+
+def _annotates(commit: Commit) -> bool:
+    return any(op.is_cueing for op in commit.operations)
 
 
 def _removes_by_choice(commit: Commit) -> bool:

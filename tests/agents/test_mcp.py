@@ -41,6 +41,7 @@ def test_a_client_lists_and_calls_every_tool(machine, memory, hook):
                 "memory_update": False,
                 "memory_forget": False,
                 "memory_share": False,
+                "memory_gate": False,
                 "memory_note": False,
                 "memory_history": True,
                 "session_history": True,
@@ -139,3 +140,28 @@ def test_two_servers_and_the_command_line_share_one_store(machine, memory):
         t for each in texts.values() for t in each
     }
     assert machine.git("status", "--porcelain", cwd=memory.path()) == ""
+
+
+def test_an_agent_proposes_a_gate_and_sees_it(machine, memory):
+    id = memory.add("Never wipe the database.", pin=True).id
+    everywhere = machine.memory("global").add("Never rewrite history.").id
+
+    async def main():
+        async with server(machine) as client:
+            answer = await call(client, "memory_gate", id=id, command="make nuke", write=None)
+            assert f"until the user runs `gitmem enforce {id[:8]}`" in answer["next"]
+            answer = await call(client, "memory_gate", id=everywhere, command=["git rebase"])
+            assert f"{everywhere[:8]} --global`" in answer["next"]
+            (hit,) = (await call(client, "memory", query="wipe"))["hits"]
+            assert hit["proposed_gate"] == "command make nuke" and "gate" not in hit
+            assert "not one plain" in await refusal(client, "memory_gate", id=id, command="a | b")
+
+            memory.enforce(id)
+            for asked in ({"id": id}, {"file": "MEMORY.md", "scope": hit["scope"]}):
+                (entry,) = (await call(client, "memory_read", **asked))["entries"]
+                assert entry["gate"] == "command make nuke"
+            assert "has a gate" in await refusal(client, "memory_gate", id=id, command=["ls"])
+            assert "--off" in await refusal(client, "memory_update", id=id, text="Wipe it.")
+            assert "--off" in await refusal(client, "memory_forget", id=id)
+
+    asyncio.run(main())

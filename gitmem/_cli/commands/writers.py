@@ -47,7 +47,8 @@ def dream(
 
     Any agent or script may write the plan itself from `gitmem list --json`. It is JSON:
     {"operations": [...]}, where each operation has a "reason" and an "op": add (text, type,
-    when), update (id, text), merge (ids, text), move (id, topic), remove (id) or cue (id, when).
+    when, gate), update (id, text), merge (ids, text), move (id, topic), remove (id), cue (id,
+    when) or gate (id, gate). A gate, such as "command git push --force", is only proposed.
 
         gitmem dream --dry-run
         gitmem dream --offline

@@ -84,7 +84,7 @@ def consult(
     Cues are asked for once, with the last page, and for no more entries than a reply has room for.
     """
     steps: list[plan.Step] = []
-    cues: list[plan.Step] = []
+    annotations: list[plan.Step] = []
     summaries = []
     for batch in every:
         ids = [entry["id"] for entry in batch]
@@ -94,21 +94,24 @@ def consult(
             if asked and number == len(pages):
                 seen["need_cues"] = asked
             reply = model.ask(plan.Reply, {"entries": batch}, seen, ids=ids)
-            cues += _cues(reply, seen.get("need_cues", ()))
-            changes = (step for step in reply.operations if not isinstance(step, plan.Cue))
+            annotations += _annotations(reply, seen.get("need_cues", ()), ids)
+            changes = (step for step in reply.operations if not isinstance(step, plan.Annotation))
             whole = [_with_whole_ids(step, ids) for step in changes]
             taken = {id for step in whole for id in plan.ids_in(step)}
             steps = [step for step in steps if taken.isdisjoint(plan.ids_in(step))] + whole
             if whole:
                 summaries.append(reply.summary)
     summary = summaries[0] if len(summaries) == 1 else None
-    return plan.Reply(summary=summary, operations=[*novel(steps, tree), *cues])
+    return plan.Reply(summary=summary, operations=[*novel(steps, tree), *annotations])
 
 
-def _cues(reply: plan.Reply, asked: Sequence[str]) -> Iterator[plan.Cue]:
+def _annotations(
+    reply: plan.Reply, uncued: Sequence[str], shown: Sequence[str]
+) -> Iterator[plan.Annotation]:
     """Those for any other entry are dropped, and cost the plan nothing."""
     for step in reply.operations:
-        if isinstance(step, plan.Cue):
+        if isinstance(step, plan.Annotation):
+            asked = uncued if isinstance(step, plan.Cue) else shown
             fitting = [id for id in asked if id.startswith(step.id.strip().lower())]
             if len(fitting) == 1:
                 yield step.model_copy(update={"id": fitting[0]})

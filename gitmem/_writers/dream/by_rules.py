@@ -38,7 +38,7 @@ def steps(
     tree: Tree, earlier: Sequence[plan.Step], vetoes: Vetoes, budget: int, *, merge: bool
 ) -> list[plan.Step]:
     """For the entries that the `earlier` steps leave alone."""
-    earlier = [step for step in earlier if not isinstance(step, plan.Cue)]
+    earlier = [step for step in earlier if not isinstance(step, plan.Annotation)]
     taken = {id for step in earlier for id in plan.ids_in(step)}
     free = [node for node in subjects(tree) if node.id not in taken and not node.block.value("pin")]
     droppable = [node for node in free if not veto_keys("removed", [node]) & vetoes.keys]
@@ -73,7 +73,7 @@ def _growth(tree: Tree, steps: Sequence[plan.Step]) -> int:
         nodes = [n for id in plan.ids_in(step) if (n := tree.by_id[id]).path == MAIN_FILE]
         growth -= sum(map(_size, nodes))
         stays = nodes or (isinstance(step, plan.Add) and not step.topic)
-        if stays and not isinstance(step, plan.Move | plan.Remove | plan.Cue):
+        if stays and not isinstance(step, plan.Move | plan.Remove | plan.Annotation):
             growth += len(step.text.encode("utf-8", "replace")) + 50
     return growth
 

@@ -8,6 +8,7 @@ from gitmem._entries import grouping, meaning
 from gitmem._entries.tree import Node, Tree
 from gitmem._store.history import History
 from gitmem._transcripts.excerpt import clip
+from gitmem._writers import gating
 from gitmem._writers.dream import by_rules
 from gitmem.records import Use
 
@@ -42,6 +43,7 @@ def of(
             "on_request": entry.on_request,
             "out_of_force": entry.out_of_force,
             "pinned": entry.pinned,
+            "gate": gating.standing(node),
             "expires": entry.expires,
             "conflict": entry.conflict_id,
             "stale": stale.get(node.id),

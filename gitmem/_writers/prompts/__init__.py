@@ -10,6 +10,7 @@ from gitmem.errors import InvalidInput
 
 WRITERS = ("checkpoint", "dream", "distill", "profile")
 _WITH_CUES = ("checkpoint", "dream")
+_ON_GATES = {"checkpoint": ("gates",), "dream": ("gates", "gates-in-dream")}
 _LONGEST = 64 * 1024
 
 
@@ -18,9 +19,11 @@ def path(home: Home, writer: str) -> str:
     return own if os.path.isfile(own) else _shipped(writer)
 
 
-def text(home: Home, writer: str) -> str:
+def text(home: Home, writer: str, *, with_gates: bool) -> str:
     """The writer's prompt, and after it the parts that cannot be overridden."""
-    fixed = ("cues", "evidence") if writer in _WITH_CUES else ("evidence",)
+    cues = ("cues",) if writer in _WITH_CUES else ()
+    gates = _ON_GATES.get(writer, ()) if with_gates else ()
+    fixed = (*cues, *gates, "evidence")
     return "\n\n".join(map(_read, (path(home, writer), *map(_shipped, fixed))))
 
 
