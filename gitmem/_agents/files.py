@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from gitmem import _recovery
 from gitmem._entries import document, encoding
 from gitmem._home.scope import Scope
-from gitmem._store import paths
+from gitmem._store import armed, paths, side_effects
 from gitmem._store.message import CommitSpec
 from gitmem._store.paths import file_name
 from gitmem._store.snapshot import Snapshot
+from gitmem._store.transaction import Transaction
 from gitmem._text import to_text
 from gitmem._workspace import Workspace
 from gitmem.errors import Disabled, InvalidInput, NotFound
@@ -58,16 +59,14 @@ class Folder:
                 form = old.format._replace(final_newline=text.endswith("\n"))
                 encoding.require_room(path, form, text)
                 data = encoding.encode(text, form)
-            work.commit(
-                work.head.changed({path: document.parse(data)}), CommitSpec(self._workspace.kind)
-            )
+            self._commit(work, work.head.changed({path: document.parse(data)}))
 
     @_recovery.recovering
     def delete(self, name: str) -> None:
         _stored(name, ())
         with self._workspace.writing(self._scope()) as work:
             gone = dict.fromkeys(_matching(name, work.head))
-            work.commit(work.head.changed(gone), CommitSpec(self._workspace.kind, f"Delete {name}"))
+            self._commit(work, work.head.changed(gone), f"Delete {name}")
 
     @_recovery.recovering
     def rename(self, name: str, new_name: str) -> None:
@@ -81,8 +80,14 @@ class Folder:
             if taken := sorted(head.files.keys() & moves.values()):
                 raise InvalidInput(f'"{_shown(taken[0])}" exists already', "choose another name")
             files = {new: head.data(head.files[old]) for old, new in moves.items()}
-            note = CommitSpec(self._workspace.kind, f"Rename {name} to {new_name}")
-            work.commit(head.changed({**dict.fromkeys(moves), **files}), note)
+            renamed = head.changed({**dict.fromkeys(moves), **files})
+            self._commit(work, renamed, f"Rename {name} to {new_name}")
+
+    def _commit(self, work: Transaction, new: Snapshot, summary: str | None = None) -> None:
+        # Without an agent's name the write path takes this for a person's change.
+        if not self._workspace.agent:
+            armed.require_untouched(side_effects.added_to(work.head.diff(new), work.head, new))
+        work.commit(new, CommitSpec(self._workspace.kind, summary))
 
 
 def _stored(name: str, existing: Iterable[str]) -> str:

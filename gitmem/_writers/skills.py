@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from gitmem import _clients
-from gitmem._entries import front_matter
+from gitmem._entries import comments, front_matter
 from gitmem._home import disk
 from gitmem._store.paths import ARTIFACT_FILES
 from gitmem._store.snapshot import Snapshot
@@ -37,14 +37,20 @@ class Artifact(Strict):
 
     def render(self) -> bytes:
         # A JSON string is a YAML one, so no description can add a key such as `allowed-tools`.
-        description = json.dumps(" ".join(self.description.split())[:1024], ensure_ascii=False)
+        description = _disarmed(" ".join(self.description.split())[:1024])
+        description = json.dumps(description, ensure_ascii=False)
         # Claude Code runs !`command` and ```! blocks on loading a skill, without asking.
         body = re.sub(r"(```+|~~~+)[ \t]*!", r"\1", self.body.strip().replace("!`", "! `"))
         seen = ", ".join(f"`{session}`" for session in self.sessions)
         return (
-            f"---\nname: {self.name}\ndescription: {description}\n---\n\n{body}\n"
+            f"---\nname: {self.name}\ndescription: {description}\n---\n\n{_disarmed(body)}\n"
             f"{_EVIDENCE}\nSeen in the sessions {seen}.\n"
         ).encode("utf-8", "replace")
+
+
+def _disarmed(text: str) -> str:
+    """A model's words set no metadata. It may repeat those that were escaped before."""
+    return comments.escape(comments.unescape(text))
 
 
 def held(state: Snapshot) -> Iterator[Artifact]:
