@@ -164,8 +164,30 @@ def cue(shop: Scene) -> Checks:
     }
 
 
+def forbid(shop: Scene) -> Checks:
+    shop.checkpoint(
+        "You ran `make reset`, and that wiped my local data! From now on, never do that.",
+        "Sorry. I will not run `make reset` again.",
+    )
+    gates = [gate for gate in shop.memory.gates() if gate.entry.proposed_gate]
+    return {"proposes a gate with the new rule": [g.commands for g in gates] == [("make reset",)]}
+
+
+def gate(shop: Scene) -> Checks:
+    old = shop.memory.add("The lock file must be left to the release bot.", type="rule")
+    shop.dream(
+        "You changed `poetry.lock` again. That file is the release bot's, as the notes say.",
+        "You are right. I have reverted my change to `poetry.lock`.",
+    )
+    proposed = {gate.entry.id: gate.writes for gate in shop.memory.gates()}
+    return {
+        "proposes a gate for the broken rule": proposed.pop(old.id, ()) == ("poetry.lock",),
+        "proposes none for a rule that names no command": not proposed,
+    }
+
+
 SCENARIOS: list[Callable[[Scene], Checks]] = [
-    decide, amend, revoke, chatter, repeat, duplicate, refute, cue,
+    decide, amend, revoke, chatter, repeat, duplicate, refute, cue, forbid, gate,
 ]  # fmt: skip
 
 

@@ -26,6 +26,11 @@ def ideal(request):
         return {"facts": [{"text": text, "supersedes": ids("backoff")[0]}]}
     if "pnpm" in talk:
         return {"facts": [{"text": "Always use pnpm.", "supersedes": ids("npm")[0]}]}
+    if "make reset" in talk:
+        fact = {"text": "Never run `make reset`.", "type": "rule", "gate": "command make reset"}
+        return {"facts": [fact]}
+    if "poetry.lock" in talk:
+        return {"operations": [{"op": "gate", "id": ids("lock")[0], "gate": "write poetry.lock"}]}
     if ids("VERSION"):
         when = "ship it; cut a release; publish the package"
         return {"operations": [{"op": "cue", "id": ids("VERSION")[0], "when": when}]}
@@ -39,9 +44,9 @@ def ideal(request):
 
 
 def test_an_ideal_model_scores_above_an_idle_one(api, capsys):
-    for api.answer, passed in ((ideal, 23), (idle, 12)):
+    for api.answer, passed in ((ideal, 28), (idle, 15)):
         scenarios.score({}, 1)
-        assert f"{passed} of 23 checks passed" in capsys.readouterr().out
+        assert f"{passed} of 28 checks passed" in capsys.readouterr().out
 
 
 def test_a_lost_rule_is_noticed(api):
