@@ -124,7 +124,7 @@ def test_a_revocation_takes_effect_at_once_and_shows_in_review(
     tell(words, {"text": new, "supersedes": id})
     assert in_force(memory) == [*OTHERS, new] and not memory.status().held
     assert new in memory.context().text and old not in memory.context().text
-    (group,) = memory.review(peek=True)
+    (group,) = [each for each in memory.review(peek=True) if each.state != "proposed"]
     assert group.rules and old in machine.run("review").out
     memory.rollback("HEAD")
     assert in_force(memory) == [*OTHERS, old]
