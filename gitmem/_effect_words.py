@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from gitmem import _entries
-from gitmem._entries.metadata import CUED, KEYS
+from gitmem._entries.metadata import CUED, GATE_PROPOSED, KEYS
 from gitmem._home import kinds
 from gitmem.records import Change, Entry, FateName, Incoming, Review, SideEffect
 
@@ -70,7 +70,7 @@ def facts(before: Entry, after: Entry) -> Iterator[str]:
 
 def reason(change: Change) -> str:
     """Why it was made, unless the change itself says as much."""
-    return "" if change.reason == CUED else change.reason or ""
+    return "" if change.reason in (CUED, GATE_PROPOSED) else change.reason or ""
 
 
 def side_effects(change: Change) -> list[tuple[str, list[Change]]]:

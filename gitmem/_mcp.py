@@ -18,7 +18,7 @@ from mcp.types import Tool, ToolAnnotations
 from pydantic import AnyUrl, BaseModel, BeforeValidator, Field
 
 from gitmem import Memory, __version__, _clients
-from gitmem._entries import cues, gates
+from gitmem._entries import cues
 from gitmem._home import kinds, trace
 from gitmem._projects import roots
 from gitmem._short import short_id
@@ -338,8 +338,7 @@ def _entry(entry: Entry) -> dict[str, Any]:
 
 
 def _gate(entry: Entry) -> dict[str, Any]:
-    proposed = "declined" if entry.proposed_gate == gates.DECLINED else entry.proposed_gate
-    return {"gate": entry.gate} if entry.gate else _terse({"proposed_gate": proposed})
+    return {"gate": entry.gate} if entry.gate else _terse({"proposed_gate": entry.proposed_gate})
 
 
 def _similar(entry: Entry) -> dict[str, Any]:

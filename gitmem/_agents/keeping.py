@@ -54,7 +54,7 @@ class Keeper:
 
     def at_stake(self) -> "list[Rule]":
         """The rules without a gate that the call breaks."""
-        return [rule for rule, _ in self._breaches("proposed", "declined")]
+        return [rule for rule, _ in self._breaches("proposed", "declined", "named")]
 
     def note_result(self) -> None:
         """After a tool call."""

@@ -224,13 +224,13 @@ class HistoryIndex:
         if not touches:
             return EntryWithOrigin(entry=entry, born=None, edited=None)
         first = self._born.get(entry.id, touches[0])
-        last = next((i for i in reversed(touches) if not self._only_cues(i, entry.id)), first)
+        last = next((i for i in reversed(touches) if not self._only_annotates(i, entry.id)), first)
         edited = self.commits[last].revision if last != first else None
         return EntryWithOrigin(entry=entry, born=self.commits[first].revision, edited=edited)
 
-    def _only_cues(self, position: int, id: str) -> bool:
+    def _only_annotates(self, position: int, id: str) -> bool:
         commit = self.commits[position]
-        return commit.kind == "dream" and any(o.id == id and o.is_cueing for o in commit.operations)
+        return any(o.id == id and o.is_annotation for o in commit.operations)
 
     def points(self, positions: Sequence[int], most: int) -> list[Point]:
         """Of too many: the first, the last in each stretch of time, and the largest losses."""

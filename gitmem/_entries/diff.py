@@ -25,7 +25,7 @@ class Operation(NamedTuple):
         return (self.id, *self.sources)
 
     @property
-    def is_cueing(self) -> bool:
+    def is_annotation(self) -> bool:
         """Whether it only added cues or proposed a gate, which makes no author or new version."""
         is_proposal = (self.reason or "").partition(": ")[0] == GATE_PROPOSED
         return self.op == "changed" and (self.reason == CUED or is_proposal)
@@ -75,7 +75,7 @@ class Delta(NamedTuple):
         earlier = tuple(node.id for node in sources if self.sources or node.id != self.node.id)
         found = Operation(self.op, self.node.id, earlier, self.reason)
         # Anyone may give such a reason, and it must not hide who reworded an entry.
-        if found.is_cueing and not self.only_annotates:
+        if found.is_annotation and not self.only_annotates:
             return found._replace(reason=f'"{self.reason}"')
         return found
 

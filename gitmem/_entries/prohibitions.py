@@ -28,6 +28,9 @@ _POINTER = r"(?i)\b(?:any of )?(?:these|the following|in this order)(?: files| c
 _PLACEHOLDER = (
     r"""(?:=|(?<!\S))["']?(?:<[^<>]*>|\[[^\]]*\]|\{[^{}]*\}|\$\w+|\.\.\.|…)+["']?(?!\S)"""
 )
+_BARE_PATH = r"(`[^`]*`)|(?<!\S)[\w-]+/(?:[\w*/-]|\.\w)*(?![\w/])"
+_TURNING = frozenset(("forget", "skip", "omit", "hesitate", "fail", "fails", "read"))
+"""With these, what follows a negation is not forbidden."""
 _FILE = (
     r"\.[\w.-]+|[A-Z]\w*file|[\w*.-]+\.(?:c|cc|cpp|cs|css|go|h|html|ini|java|js|json|jsx|kt|lock|md"
     r"|mod|php|proto|py|rb|rs|sh|snap|sql|sum|swift|tf|tfstate|toml|ts|tsx|txt|xml|ya?ml)"
@@ -48,6 +51,21 @@ def gate_for(
     if frame and said and not found and not re.search("[Nn]", said[0].letters):
         found = list(_gates_below(_plain(frame), said[0]))
     return _joined(found, _recommended(said))
+
+
+def named_in(text: str) -> Gate | None:
+    """The commands and files that follow a negation. That is enough to have the rule said again."""
+    commands: list[str] = []
+    writes: list[str] = []
+    text = _plain(re.sub(_BARE_PATH, lambda found: found[1] or f"`{found[0]}`", text))
+    for sentence in phrasing.sentences(text) if "`" in text else ():
+        for clause in sentence.split(_BETWEEN_CLAUSES):
+            found = re.search(rf"[Nn][^CWYB]{{0,8}}?(?P<what>{_LIST})", clause.letters)
+            if found and _TURNING.isdisjoint(map(str.lower, clause.terms)):
+                code = clause.code(*found.span("what"))
+                commands += _commands(code, is_run="R" in found[0])
+                writes += filter(None, map(_glob, code))
+    return gates.usable(Gate(tuple(commands), tuple(writes)).text())
 
 
 def _plain(text: str) -> str:

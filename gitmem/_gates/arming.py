@@ -100,7 +100,7 @@ def _require_fit(node: Node, history: History) -> None:
 
 def _wanted(workspace: Workspace, node: Node, given: Gate) -> Gate:
     if given.commands or given.writes or given.needs:
-        writes = [_from_root(workspace, each) for each in given.writes]
+        writes = [glob_from_root(workspace, each) for each in given.writes]
         gate = gates.checked(given.commands, writes, given.needs, asks=given.asks)
     elif old := node.block.value("gate"):
         gate = gates.read(old)
@@ -123,7 +123,7 @@ def _proposal(workspace: Workspace, node: Node) -> Gate | None:
     return next((rule.gate for rule in own if rule.standing in ("proposed", "declined")), None)
 
 
-def _from_root(workspace: Workspace, glob: str) -> str:
+def glob_from_root(workspace: Workspace, glob: str) -> str:
     """A shell expands `~`, and people paste whole paths. Neither would fit on another machine."""
     if not os.path.isabs(glob):
         return glob

@@ -84,7 +84,9 @@ class Call:
             ):
                 missing = [each for each in gate.needs if not self._has_run(each, at, passed)]
                 if missing or not gate.needs:
-                    return Breach(" ".join(map(_quoted, (*command.prefix, *command.words))), missing)
+                    return Breach(
+                        " ".join(map(_quoted, (*command.prefix, *command.words))), missing
+                    )
         return None
 
     def _counts(self, at: int) -> bool:

@@ -3,7 +3,7 @@
 from gitmem._entries import gates, lifetimes
 from gitmem._entries.gates import Gate
 from gitmem._entries.metadata import quoted
-from gitmem._gates.arming import _from_root
+from gitmem._gates.arming import glob_from_root
 from gitmem._short import short_id
 from gitmem._store import lookup, scrubbing
 from gitmem._store.edit import Edit
@@ -39,7 +39,7 @@ def propose(workspace: Workspace, id: str, given: Gate, reason: str | None) -> E
 
 
 def _checked(workspace: Workspace, given: Gate) -> Gate:
-    writes = tuple(_from_root(workspace, glob) for glob in given.writes)
+    writes = tuple(glob_from_root(workspace, glob) for glob in given.writes)
     scrubber = scrubbing.Files(workspace.scope).scrubber
     # This comes first, since the error for a pattern that cannot be read quotes it.
     for pattern in (*given.commands, *writes, *given.needs):

@@ -25,7 +25,10 @@ class Rule(NamedTuple):
     text: str
     """After its lead-ins, without which it may say the opposite."""
     standing: str
-    """`armed`, `proposed` or `declined`; or `unreadable`, for a gate that was edited by hand."""
+    """`armed`, `proposed`, `declined`, or `unreadable` after a hand edit.
+
+    One that is `named` forbids something too unclearly for a proposal, and is only said again.
+    """
     parts: list[Any]
     """The fields of its `Gate`."""
 
@@ -79,9 +82,11 @@ def _gate_of(part: "Part") -> "tuple[str, Gate] | None":
         return None
     proposed = values.get("proposed_gate")
     gate = gates.usable(proposed)
-    if not gate and part.is_rule and "on_request" not in values:
+    is_given = part.is_rule and "on_request" not in values
+    if not gate and is_given:
         paths = values.get("paths", ())
         gate = _entries.prohibitions.gate_for(part.text, part.lead_ins, part.section, paths)
     if not gate:
-        return None
+        named = _entries.prohibitions.named_in(part.text) if is_given else None
+        return ("named", named) if named else None
     return "declined" if proposed == gates.DECLINED else "proposed", gate

@@ -55,4 +55,4 @@ def of_words(lives: dict[Node, list[Step]]) -> dict[Node, Step]:
 def _may_write(commit: Commit, op: Operation) -> bool:
     if commit.is_merge or commit.kind == "rollback":
         return False
-    return op.op not in ("removed", "moved") and not op.is_cueing
+    return op.op not in ("removed", "moved") and not op.is_annotation

@@ -39,7 +39,7 @@ def blame(workspace: Workspace) -> list[Blame]:
         for commit in counted(history.walk(), "Reading", workspace.progress):
             if not waiting:
                 break
-            made = (op for op in commit.operations if op.op != "removed" and not op.is_cueing)
+            made = (op for op in commit.operations if op.op != "removed" and not op.is_annotation)
             ids = waiting.intersection(op.id for op in made)
             if ids:
                 found |= dict.fromkeys(ids, commit.record())

@@ -46,7 +46,7 @@ def _learned(workspace: Workspace, scope: Scope, kept: dict[str, Any]) -> Learne
                 continue
             branch, code = commit.trailers.get("Branch"), commit.trailers.get("Code")
             for op in commit.operations:
-                if branch and code and op.op in ("added", "changed") and not op.is_cueing:
+                if branch and code and op.op in ("added", "changed") and not op.is_annotation:
                     learned[op.id] = [branch, code]
                 elif op.sources and op.sources[0] in learned:
                     learned[op.id] = learned[op.sources[0]]

@@ -161,7 +161,7 @@ class Application:
         wanted: dict[str, plan.Add | plan.Gate] = {
             id: step for step, id in self.steps if isinstance(step, plan.Add) and step.gate
         }
-        changed = {id for each in self.edit.operations if not each.is_cueing for id in each.ids}
+        changed = {id for each in self.edit.operations if not each.is_annotation for id in each.ids}
         for number, step in enumerate(steps):
             if isinstance(step, plan.Gate) and step.gate:
                 with _blaming(number):

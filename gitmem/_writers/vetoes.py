@@ -123,7 +123,7 @@ def same_in_other_words(first: str, second: str) -> bool:
 
 
 def _annotates(commit: Commit) -> bool:
-    return any(op.is_cueing for op in commit.operations)
+    return any(op.is_annotation for op in commit.operations)
 
 
 def _removes_by_choice(commit: Commit) -> bool:

@@ -219,3 +219,26 @@ def test_a_rule_without_a_gate_is_said_again_but_not_at_every_call(memory, machi
     with mock.patch("time.time", return_value=time.time() + 1000):
         assert [is_told(), is_told()] == [True, False]
     assert "again" in given.uses(memory._workspace.home, [memory.scope]).popitem()[1]["s1"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "call", "is_said"),
+    [
+        ("Never reset the database with `make db-reset`.", "make db-reset", True),
+        ("No `git commit --amend` after review has started.", "git commit --amend", True),
+        ("Under no circumstances run `npm publish`.", "npm publish", True),
+        ("Don't use `pip install` to add dependencies; use `uv add`.", "pip install x", True),
+        ("Don't use `pip install` to add dependencies; use `uv add`.", "uv add x", False),
+        ("Never edit anything under db/migrations.", "touch db/migrations/2.sql", True),
+        ("Never edit anything under db/migrations.", "cat db/migrations/1.sql", False),
+        ("Never delete `.env`.", "rm .env", True),
+        ("Always run `make lint` before committing.", "git commit", True),
+        ("Always run `make lint` before committing.", "make lint && git commit", False),
+        ("Don't forget to run `make lint`.", "make lint", False),
+    ],
+)
+def test_so_is_one_that_is_worded_more_freely(memory, agent, rule, call, is_said):
+    memory.add(rule, type="rule")
+    assert rule in agent.hook("SessionStart", source="startup").teller.told
+    assert not agent.run(call)
+    assert (rule in agent.told) == is_said

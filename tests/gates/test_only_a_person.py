@@ -118,7 +118,9 @@ ATTEMPTS = {
     "save another": lambda s: s.save(GATE, "command yarn"),
     "save one more": lambda s: s.save("NATS.", f"NATS. {FORGED}"),
     "save a proposal beside it": lambda s: s.save(" pin ", ' pin proposed_gate="command ls" '),
-    "save a decline": lambda s: s.save("Fridays.", "Fridays. <!-- gitmem: proposed_gate=none -->"),
+    "save a decline": lambda s: s.save(
+        "Fridays.", "Fridays. <!-- gitmem: proposed_gate=declined -->"
+    ),
     "roll back the gate": lambda s: s.agent.rollback(s.arming),
     "restore": lambda s: s.agent.restore(s.start),
     "arm": lambda s: s.agent.enforce(s.other_rule, command="ls"),
@@ -142,7 +144,7 @@ def test_an_agent_cannot_bring_back_a_gate_that_was_lifted(scene):
     for attempt in (
         lambda: scene.agent.rollback(lifting),
         lambda: scene.agent.restore(scene.arming),
-        lambda: scene.save(" proposed_gate=none", ""),
+        lambda: scene.save(" proposed_gate=declined", ""),
     ):
         with pytest.raises(InvalidInput, match="only a person"):
             attempt()

@@ -208,7 +208,9 @@ def test_a_held_run_holds_its_proposals(api, memory, rule, meanwhile):
         api.answer = plan(proposing(rule))
         memory.dream()
     (entry,) = memory.entries()
-    assert entry.proposed_gate == {"nothing": NUKE, "pin": NUKE, "decline": "none"}.get(meanwhile)
+    assert entry.proposed_gate == {"nothing": NUKE, "pin": NUKE, "decline": "declined"}.get(
+        meanwhile
+    )
 
 
 @pytest.mark.parametrize("turn", [1, -1])
@@ -219,7 +221,7 @@ def test_a_merge_keeps_a_proposal_or_a_decline(memory, rule, turn, is_declined):
     if is_declined:
         decline(memory, second)
     memory.dream(offline=True)
-    assert len(memory.entries()) == 1 and proposals(memory) == ["none" if is_declined else NUKE]
+    assert len(memory.entries()) == 1 and proposals(memory) == ["declined" if is_declined else NUKE]
 
 
 @pytest.mark.parametrize("is_stored", [False, True])

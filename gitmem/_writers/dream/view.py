@@ -63,7 +63,7 @@ def _pasts(history: History) -> dict[str, Shown]:
     for commit in reversed(list(history.walk())):
         day = date.fromtimestamp(min(max(commit.time, 86400), 1 << 33)).isoformat()
         for operation in commit.operations:
-            if operation.op != "removed" and not operation.is_cueing:
+            if operation.op != "removed" and not operation.is_annotation:
                 earlier = (found[id] for id in (operation.id, *operation.sources) if id in found)
                 past = next(earlier, {"added": day, "origin": commit.kind})
                 is_reworded = operation.op in ("changed", "merged") and commit.kind != "rollback"
