@@ -10,7 +10,7 @@ from collections.abc import Collection
 from zlib import crc32
 
 from gitmem._agents.hook import LOCK_TIMEOUT, Hook
-from gitmem._clients.client import table
+from gitmem._clients.client import table, text
 from gitmem._gates.calls import Call
 from gitmem._home import conversations
 
@@ -19,13 +19,14 @@ _RESULT_WAIT = 2.0
 """Seconds for a hook in the background to report a check that has just ended."""
 
 
-def _key(text: str) -> str:
+def _key(words: str) -> str:
     """The record holds none of a person's words, which a purge would have to find."""
-    return f"{crc32(ascii(text).encode()):08x}"
+    return f"{crc32(ascii(words).encode()):08x}"
 
 
 def _this_call(hook: Hook) -> str:
-    return hook.call.tool_call or _key(hook.call.script)
+    call = hook.call
+    return call.tool_call or _key("\0".join((call.folder, call.workdir, call.script)))
 
 
 def note_start(hook: Hook, call: Call, needed: Collection[str]) -> None:
@@ -45,10 +46,13 @@ def note_result(hook: Hook) -> None:
     """Where a hook is not told how a script ended, `passed` asks the client later."""
     this_call, every = _this_call(hook), table(hook.record, "checks")
     is_check = any(this_call in table(every, root).values() for root in every)
-    has_failed = hook.name == "PostToolUseFailure"
-    if not (hook.session and is_check and (hook.call.succeeded or has_failed)):
+    if not (hook.session and is_check):
         return
-    result = "" if has_failed else _PASSED
+    # A subagent's transcript is named only to its own hooks.
+    has_passed = hook.call.succeeded or _has_passed(hook, this_call)
+    if not (has_passed or hook.client.tells_exit_code):
+        return
+    result = _PASSED if has_passed else ""
     with conversations.changing(hook.home, hook.session, _RESULT_WAIT) as hook.record:
         every = table(hook.record, "checks")
         hook.record["checks"] = {
@@ -78,4 +82,5 @@ def passed(hook: Hook, root: str, wanted: Collection[str]) -> set[str]:
 def _has_passed(hook: Hook, state: object) -> bool:
     if not state or state == _PASSED:
         return bool(state)
-    return hook.client.has_succeeded(hook.call.transcript, str(state))
+    transcripts = {hook.call.transcript, text(hook.record, "transcript")}
+    return any(hook.client.has_succeeded(each, str(state)) for each in transcripts)

@@ -18,6 +18,7 @@ __all__ = [
     "registration",
     "settings_file",
     "turns",
+    "vs_code",
 ]
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
         registration,
         settings_file,
         turns,
+        vs_code,
     )
 else:
     __getattr__ = _lazy.modules(__name__, __all__)

@@ -27,6 +27,8 @@ _IDLE_TOOLS = (
 )  # fmt: skip
 """They recall nothing, and do not touch memory. A tool that gitmem does not know gets the hook."""
 _ALL_BUT_IDLE_TOOLS = f"^(?!({'|'.join(_IDLE_TOOLS)})$)"
+_UNASKED_MODES = ("bypassPermissions", "dontAsk")
+"""In these, the person has said that no call is to be put to them."""
 
 
 class ClaudeCode(Client):
@@ -87,10 +89,14 @@ class ClaudeCode(Client):
                 obstacles.append(
                     (twice, f"disable the plugin, or run `gitmem uninstall {self.name}`")
                 )
+        off = []
         if settings.data.get("disableAllHooks"):
-            obstacles.append((f"disableAllHooks is set in {settings.path}", "remove that setting"))
+            off.append((f"disableAllHooks is set in {settings.path}", "remove that setting"))
         return _clients.registration.Registered(
-            found, state.part("mcpServers").get("gitmem"), obstacles
+            found,
+            state.part("mcpServers").get("gitmem"),
+            obstacles + off,
+            against_gates=off + _clients.registration.hindrances(settings, self),
         )
 
     def skill_file(self, name: str, file: str) -> str:
@@ -124,7 +130,7 @@ class ClaudeCode(Client):
 
     def hook_call(self, event: str, payload: Record) -> HookCall:
         if "cursor_version" not in payload:
-            return HookCall(event, payload)
+            return _own_call(event, payload)
         call = _clients.cursor.CLIENT.hook_call(event, payload)
         call.is_ignored = _clients.cursor.CLIENT.has_own_hooks()
         call.host = _clients.cursor.CLIENT
@@ -195,6 +201,17 @@ class ClaudeCode(Client):
 
 
 CLIENT = ClaudeCode("claude-code")
+
+
+def _own_call(event: str, payload: Record) -> HookCall:
+    call, tool = HookCall(event, payload), text(payload, "tool_name")
+    is_headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+    call.can_ask = not (is_headless or payload.get("permission_mode") in _UNASKED_MODES)
+    if tool == "Monitor":
+        call.script = call.command
+    elif tool[:1].islower() and not tool.startswith("mcp_"):
+        _clients.vs_code.read_tool(call, payload)
+    return call
 
 
 def _project_settings(root: str) -> list[str]:

@@ -25,6 +25,8 @@ BACKGROUND_FLAG = "--background"
 PARENT_FLAG = "--parent"
 """Tells a hook the client's process."""
 _SHELL_TOOLS = ("Bash", "PowerShell")
+_NOT_ZERO = ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
+"""In a shell tool's response. The last stands for a code that is excused, such as grep's 1."""
 _WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)"
 
@@ -97,20 +99,22 @@ class HookCall:
         self.can_ask = True
         """Whether the client would put this call to the person, if a gate asked for that."""
         is_detached = bool(arguments.get("run_in_background"))
-        self.succeeded = event == "PostToolUse" and not is_detached
+        has_ended = event == "PostToolUse" and tool in _SHELL_TOOLS and not is_detached
+        self.succeeded = has_ended and not any(map(table(payload, "tool_response").get, _NOT_ZERO))
         """After a script: whether it is known to have ended with the code 0."""
         self.output = ""
         """What a command printed, where the client does not say whether it failed."""
         if tool.startswith("mcp__") or tool in ("Grep", "Glob"):
             self.files, self.command, self.failure = [], "", ""
 
-    def read_file(self, file: str) -> None:
+    def read_file(self, file: str, *, writes: bool) -> None:
         """Make it a call of a tool that reads or writes one file."""
         self.file, self.files, self.command = file, [file] if file else [], ""
+        self.changed = self.files if writes else []
 
     def read_patch(self, patch: str) -> None:
         """Make it a call of the `apply_patch` tool that OpenAI's models use."""
-        self.files = [file.strip() for file in re.findall(_PATCHED_FILE, patch)]
+        self.files = patched_files(patch)
         self.command, self.script, self.changed = patch, "", self.files
 
 
@@ -126,6 +130,10 @@ class Client:
     event_names: Mapping[str, str] = {}
     matchers: Mapping[str, str] = {}
     """For each of those, its own name for the event, and what narrows it."""
+    shell_tool = "Bash"
+    """The name by which a matcher knows its tool for commands."""
+    tells_exit_code = True
+    """Whether the hook after a script learns how it ended. If not, `has_succeeded` is asked."""
     background_events: tuple[str, ...] = ()
     """Those that have nothing to tell the agent, if the client can run a hook without waiting."""
     groups_hooks = True
@@ -279,6 +287,10 @@ class ParentClient(Client):
 
     def server_session(self, metadata: Mapping[str, Any], by_process: str | None) -> str | None:
         return by_process
+
+
+def patched_files(patch: str) -> list[str]:
+    return [file.strip() for file in re.findall(_PATCHED_FILE, patch)]
 
 
 def read_text(path: str) -> str:

@@ -5,16 +5,19 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+import gitmem
 from gitmem import _clients
 from gitmem._clients.client import (
     Client,
     HookCall,
     Situation,
     folders_to_top,
+    patched_files,
     read_text,
     table,
     text,
@@ -31,12 +34,14 @@ _GRACE = "mcp_optional_startup_grace_ms"
 _INSTRUCTIONS = "# AGENTS.md instructions"
 _INSTRUCTIONS_LIMIT = 32 << 10
 _SIGNED = "set by gitmem install"
+_PATCH_PROGRAMS = ("apply_patch", "applypatch")
 
 
 class Codex(Client):
     folder_variable, folder_name = "CODEX_HOME", ".codex"
     events = tuple(event for event in Client.events if event != "PostToolUseFailure")
     # None runs in the background: its hook after a tool call is the one that recalls for an error.
+    tells_exit_code = False
     tools = dict.fromkeys(
         ("shell", "shell_command", "exec_command", "local_shell", "apply_patch"), "command"
     ) | {"update_plan": "task"}
@@ -100,21 +105,25 @@ class Codex(Client):
 
     def registered(self) -> Registered:
         hooks, config = self._files()
-        states, obstacles = config.part("hooks", "state"), []
+        states, untrusted = config.part("hooks", "state"), set()
         for key, (event, handler) in _places(hooks).items():
             state = table(states, key)
             trusted = state.get("trusted_hash") == _hash(event, handler) and state.get(
                 "enabled", True
             )
             if _clients.registration.is_ours(handler) and not trusted:
-                step = f"allow them with /hooks in Codex, or run `gitmem install {self.name}`"
-                obstacles = [("Codex has not been told to trust the hooks", step)]
+                untrusted.add(event)
+        step = f"allow them with /hooks in Codex, or run `gitmem install {self.name}`"
+        distrust = [("Codex has not been told to trust the hooks", step)] if untrusted else []
+        off = []
         if not config.part("features").get("hooks", True):
-            obstacles.append((f"features.hooks is false in {config.path}", "remove that setting"))
+            off.append((f"features.hooks is false in {config.path}", "remove that setting"))
+        against_gates = off + _clients.registration.hindrances(hooks, self)
         return _clients.registration.Registered(
             _clients.registration.commands(hooks),
             config.part("mcp_servers").get("gitmem"),
-            obstacles,
+            distrust + off,
+            against_gates=against_gates + (distrust if "PreToolUse" in untrusted else []),
         )
 
     def loaded_files(self, folder: str) -> Iterator[str]:
@@ -148,12 +157,31 @@ class Codex(Client):
 
     def hook_call(self, event: str, payload: Record) -> HookCall:
         call = HookCall(event, payload)
+        # It runs a call that a hook asks about.
+        call.can_ask = False
+        call.succeeded = False
+        if payload.get("tool_name") == "Bash":
+            call.script = call.command = call.command or _joined(table(payload, "tool_input"))
+            call.changed = _patched_by(call.script)
         if payload.get("tool_name") == "apply_patch":
             call.read_patch(call.command)
         elif call.command:
             # It has no event for a failure, and its hooks are not told a command's exit code.
             call.output = text(payload, "tool_response")
         return call
+
+    def has_succeeded(self, transcript: str, tool_call: str) -> bool:
+        """By the call's last record, since some servers give several calls the same id."""
+        last: Record = {}
+        with suppress(OSError):
+            for record, _ in lines.records(transcript, holding=json.dumps(tool_call).encode()):
+                event = table(record, "payload")
+                item = table(event, "item") or event
+                is_its = tool_call in (item.get("id"), item.get("call_id"))
+                if is_its and not text(item, "type").endswith("_output"):
+                    last = item
+        has_ended = last.get("type") in ("CommandExecution", "exec_command_end")
+        return has_ended and last.get("status") == "completed" and last.get("exit_code") == 0
 
     def server_folder(self) -> str | None:
         """Started from within Claude Code, it would inherit the variable that others go by."""
@@ -190,6 +218,21 @@ class Codex(Client):
 
 
 CLIENT = Codex("codex")
+
+
+def _joined(arguments: Record) -> str:
+    """A command that comes as a list of words."""
+    words = arguments.get("command")
+    return shlex.join(map(str, words)).replace("\0", "") if isinstance(words, list) else ""
+
+
+def _patched_by(script: str) -> list[str]:
+    """`apply_patch` is also a program in its shell."""
+    if "*** Begin Patch" not in script:
+        return []
+    commands = gitmem._shell.Line(script).commands
+    folders = {each.folder for each in commands if each.words and each.program in _PATCH_PROGRAMS}
+    return [os.path.join(each, file) for each in sorted(folders) for file in patched_files(script)]
 
 
 def _instructions_in(transcript: str) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from glob import escape, glob
 from typing import TYPE_CHECKING, Any
@@ -13,20 +14,23 @@ from gitmem._clients.client import HookCall, ParentClient, folders_to_top, table
 from gitmem._home.scope import is_id
 
 if TYPE_CHECKING:
-    from gitmem._clients.client import Record
+    from gitmem._clients.client import Record, Refusal
     from gitmem._clients.registration import Command, Registered
     from gitmem._clients.settings_file import ClientFile, SettingsFile
 
 _FILE_TOOLS = ("create", "edit", "str_replace_editor")
+_SHELL_TOOLS = ("bash", "powershell")
+_GATED_TOOLS = f"^({'|'.join((*_SHELL_TOOLS, *_FILE_TOOLS, 'apply_patch'))})$"
+_EXIT_CODE_0 = r"[^>]* with exit code 0>\s*"
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
 
 
 class Copilot(ParentClient):
     folder_variable, folder_name = "COPILOT_HOME", ".copilot"
-    # Not `preToolUse`: if that hook cannot start, Copilot denies the tool.
     event_names = {  # noqa: RUF012 - never changed
         "SessionStart": "sessionStart",
         "UserPromptSubmit": "userPromptSubmitted",
+        "PreToolUse": "preToolUse",
         "PostToolUse": "postToolUse",
         "PostToolUseFailure": "postToolUseFailure",
         "SubagentStart": "subagentStart",
@@ -35,11 +39,13 @@ class Copilot(ParentClient):
         "SessionEnd": "sessionEnd",
     }
     events = tuple(event_names)
+    matchers = {"PreToolUse": _GATED_TOOLS}  # noqa: RUF012 - never changed
+    shell_tool = "bash"
     groups_hooks = restarts_after_compaction = takes_trust = False
     remark = (
         "Copilot asks before the first change to memory, unless run with `--allow-tool gitmem`."
     )
-    tools = dict.fromkeys(("bash", "powershell", "apply_patch"), "command") | dict.fromkeys(
+    tools = dict.fromkeys((*_SHELL_TOOLS, "apply_patch"), "command") | dict.fromkeys(
         _FILE_TOOLS, "file"
     )
     notice_tags = ("system_reminder", "system_notification", "current_datetime")
@@ -70,16 +76,20 @@ class Copilot(ParentClient):
     def registered(self) -> Registered:
         hooks, servers = self._files()
         settings = _clients.settings_file.SettingsFile(self.folder("settings.json"), comments=True)
-        obstacles = [
+        off = [
             (f"disableAllHooks is set in {file.path}", "remove that setting")
             for file in (hooks, settings)
             if file.data.get("disableAllHooks")
         ]
+        obstacles = list(off)
         if "gitmem" in settings.part("disabledMcpServers", kind=list):
             obstacles.append(("the MCP server is disabled", "run `/mcp enable gitmem` in Copilot"))
         server = servers.part("mcpServers").get("gitmem")
         return _clients.registration.Registered(
-            _clients.registration.commands(hooks, self), server, obstacles
+            _clients.registration.commands(hooks, self),
+            server,
+            obstacles,
+            against_gates=off + _clients.registration.hindrances(hooks, self),
         )
 
     def loaded_files(self, folder: str) -> Iterator[str]:
@@ -96,6 +106,8 @@ class Copilot(ParentClient):
             call.transcript = self.folder("session-state", session, "events.jsonl")
         call.subagent = text(payload, "agentId")[:128]
         call.subagent_kind = text(payload, "agentType")
+        # The hook before a call misses the tools that only read, so the one after it recalls.
+        call.is_heard = event != "PreToolUse"
         call.is_kept = event != "SessionStart"
         # A subagent's prompt begins with what gitmem gave it.
         call.prompt = call.prompt.rpartition("</gitmem-memory>")[2]
@@ -104,21 +116,27 @@ class Copilot(ParentClient):
         if tool == "apply_patch":
             call.read_patch(text(arguments, "input", "patch"))
         elif tool in ("view", *_FILE_TOOLS):
-            call.read_file(text(arguments, "path"))
+            is_viewing = "view" in (tool, arguments.get("command"))
+            call.read_file(text(arguments, "path"), writes=not is_viewing)
         elif tool in self.tools:
             # A command that exits with an error still counts as a tool's success.
-            call.command = text(arguments, "command")
+            call.script = call.command = text(arguments, "command")
             output, _, ending = text(table(payload, "toolResult"), "textResultForLlm").rpartition(
                 "<"
             )
             if "exit code" in ending and "exit code 0" not in ending:
                 call.failure = output
+            call.succeeded = event == "PostToolUse" and bool(re.fullmatch(_EXIT_CODE_0, ending))
         else:
             call.failure = ""
         return call
 
     def hook_answer(self, event: str, for_agent: str, for_person: str) -> Record:
         return {"additionalContext": for_agent} if for_agent else {}
+
+    def refusal(self, refusal: Refusal) -> Record:
+        decision = "ask" if refusal.asks else "deny"
+        return {"permissionDecision": decision, "permissionDecisionReason": refusal.reason}
 
     def server_session(self, metadata: Mapping[str, Any], by_process: str | None) -> str | None:
         return by_process or os.environ.get("COPILOT_AGENT_SESSION_ID")

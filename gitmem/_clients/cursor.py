@@ -12,9 +12,11 @@ from gitmem import _clients
 from gitmem._clients.client import Client, HookCall, folders_to_top, read_text, table, text
 
 if TYPE_CHECKING:
-    from gitmem._clients.client import Record
+    from gitmem._clients.client import Record, Refusal
     from gitmem._clients.registration import Command, Registered
     from gitmem._clients.settings_file import ClientFile, SettingsFile
+
+_WRITING_TOOLS = ("Write", "StrReplace", "Delete")
 
 
 class Cursor(Client):
@@ -22,12 +24,15 @@ class Cursor(Client):
     # Its hooks for a prompt, a failure and a subagent cannot add to the context.
     event_names = {  # noqa: RUF012 - never changed
         "SessionStart": "sessionStart",
+        "PreToolUse": "preToolUse",
         "PostToolUse": "postToolUse",
         "PreCompact": "preCompact",
         "Stop": "stop",
         "SessionEnd": "sessionEnd",
     }
     events = tuple(event_names)
+    matchers = {"PreToolUse": "|".join(("Shell", *_WRITING_TOOLS))}  # noqa: RUF012 - never changed
+    shell_tool = "Shell"
     groups_hooks = restarts_after_compaction = takes_trust = starts_server_in_project = False
     remark = "Support for Cursor follows its documentation, and has not been tested with Cursor."
     tools = {"shell": "command"} | dict.fromkeys(("write", "strreplace"), "file")
@@ -48,7 +53,10 @@ class Cursor(Client):
         hooks, servers = self._files()
         server = servers.part("mcpServers").get("gitmem")
         return _clients.registration.Registered(
-            _clients.registration.commands(hooks, self), server, []
+            _clients.registration.commands(hooks, self),
+            server,
+            [],
+            against_gates=_clients.registration.hindrances(hooks, self),
         )
 
     def has_own_hooks(self) -> bool:
@@ -69,12 +77,25 @@ class Cursor(Client):
         # A user's hooks start in Cursor's own folder.
         if isinstance(roots := payload.get("workspace_roots"), list) and roots:
             call.folder = root_folder(text({"first": roots[0]}, "first"))
-        tool = text(payload, "tool_name")
+        # It runs a call that this hook asks about.
+        call.can_ask = False
+        tool, arguments = text(payload, "tool_name"), table(payload, "tool_input")
         if tool.startswith("MCP:"):
             call.may_write, call.files, call.command = False, [], ""
         elif tool == "Shell":
-            call.output = _output(text(payload, "tool_output"))
+            result = _result(text(payload, "tool_output"))
+            call.output = f"{text(result, 'stdout', 'output')}\n{text(result, 'stderr')}"
+            call.script = call.command
+            call.workdir = text(arguments, "working_directory", "cwd") or text(payload, "cwd")
+            call.succeeded = event == "PostToolUse" and result.get("exitCode") == 0
+        elif tool in _WRITING_TOOLS:
+            call.changed = call.files
         return call
+
+    def refusal(self, refusal: Refusal) -> Record:
+        """Its command-line agent is reported to give the model the user's message alone."""
+        messages = dict.fromkeys(("user_message", "agent_message"), refusal.reason)
+        return {"permission": "deny", **messages}
 
     def hook_answer(self, event: str, for_agent: str, for_person: str) -> Record:
         return {"additional_context": for_agent} if for_agent else {}
@@ -97,12 +118,11 @@ def root_folder(root: str) -> str:
     return root[1:] if os.name == "nt" and root[2:3] == ":" else root
 
 
-def _output(result: str) -> str:
+def _result(given: str) -> Record:
     try:
-        streams = dict(json.loads(result))
+        return dict(json.loads(given))
     except (ValueError, TypeError, RecursionError):
-        return result
-    return f"{text(streams, 'stdout', 'output')}\n{text(streams, 'stderr')}"
+        return {"output": given}
 
 
 def _typed(block: object) -> object:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from glob import escape, glob
 from typing import TYPE_CHECKING
@@ -11,36 +12,45 @@ from gitmem import _clients
 from gitmem._clients.client import HookCall, ParentClient, folders_to_top, read_text, table, text
 
 if TYPE_CHECKING:
-    from gitmem._clients.client import Record
+    from gitmem._clients.client import Record, Refusal
     from gitmem._clients.listener import Earlier, Listener
     from gitmem._clients.registration import Command, Registered
     from gitmem._clients.settings_file import ClientFile, SettingsFile
 
 _WINDOW = 1_048_576
 """That of every Gemini model. Its transcripts and hooks do not name it."""
+_WRITING_TOOLS = ("write_file", "replace")
+_SHELL_TOOL = "run_shell_command"
+_ENDED = (
+    r"(?s)(?:<untrusted_context[^>]*>\n)?Output: (.*?)(?:\nBackground PIDs: [\d, ]+)?"
+    r"\nProcess Group PGID: \d+(?:\n</untrusted_context>)?"
+)
+"""The report of a command that ran to its end. It names no exit code if that is 0."""
 
 
 class Gemini(ParentClient):
-    # Not `BeforeTool`, which cannot add to the context.
     event_names = {  # noqa: RUF012 - never changed
         "SessionStart": "SessionStart",
         "UserPromptSubmit": "BeforeAgent",
+        "PreToolUse": "BeforeTool",
         "PostToolUse": "AfterTool",
         "PreCompact": "PreCompress",
         "Stop": "AfterAgent",
         "SessionEnd": "SessionEnd",
     }
     events = tuple(event_names)
-    # It announces an automatic compaction before every request, whether or not one follows.
-    matchers = {"PreCompact": "manual"}  # noqa: RUF012 - never changed
+    matchers = {  # noqa: RUF012 - never changed
+        "PreToolUse": f"^({'|'.join((_SHELL_TOOL, *_WRITING_TOOLS))})$",
+        # It announces an automatic compaction before every request, whether or not one follows.
+        "PreCompact": "manual",
+    }
+    shell_tool = _SHELL_TOOL
     restarts_after_compaction = False
     # It drops what `SessionStart` says after `/clear`, and on resuming the prompt that bore it.
     starts_at_prompt = True
     output_limit = 1 << 20
     remark = "Gemini CLI runs hooks and tools only in folders that you have told it to trust."
-    tools = {"run_shell_command": "command", "write_todos": "task"} | dict.fromkeys(
-        ("write_file", "replace"), "file"
-    )
+    tools = {_SHELL_TOOL: "command", "write_todos": "task"} | dict.fromkeys(_WRITING_TOOLS, "file")
     notice_tags = ("hook_context", "session_context", "state_snapshot")
     notice_openings = (
         "Here is the user's editor context",
@@ -75,13 +85,16 @@ class Gemini(ParentClient):
                 causes.append(f"{'.'.join(keys)} names gitmem")
         if (allowed := settings.part("mcp", "allowed", kind=list)) and "gitmem" not in allowed:
             causes.append("mcp.allowed leaves out gitmem")
+        obstacles = [(f"{cause} in {settings.path}", "change that setting") for cause in causes]
+        off = [(cause, step) for cause, step in obstacles if cause.startswith("hooksConfig")]
         hooks = _clients.registration.commands(settings, self)
         is_safe = hooks.get("UserPromptSubmit", "").endswith(_clients.registration.NEVER_FAILS)
         return _clients.registration.Registered(
             hooks,
             settings.part("mcpServers").get("gitmem"),
-            [(f"{cause} in {settings.path}", "change that setting") for cause in causes],
+            obstacles,
             "" if is_safe else "its hooks would refuse every prompt if gitmem were removed",
+            off + _clients.registration.hindrances(settings, self),
         )
 
     def loaded_files(self, folder: str) -> list[str]:
@@ -96,8 +109,10 @@ class Gemini(ParentClient):
             call.transcript = ""
         call.is_kept = not call.prompt.lstrip().startswith(("/", "?", "<hook_context>"))
         tool, result = text(payload, "tool_name"), table(payload, "tool_response")
-        # Of a tool that fails, the agent is told the error alone.
-        call.is_heard = not result.get("error")
+        # Of a tool that fails, the agent is told the error alone. `BeforeTool` can add nothing.
+        call.is_heard = event != "PreToolUse" and not result.get("error")
+        # Without a screen a question ends the conversation, and no hook is told if there is one.
+        call.can_ask = False
         if tool and tool != "invoke_agent":
             call.subagent = _subagent(call, text(payload, "timestamp"))
         call.may_write = tool in self.tools
@@ -106,7 +121,16 @@ class Gemini(ParentClient):
         elif call.command:
             output, failed, _ = text(result, "llmContent").rpartition("\nExit Code: ")
             call.failure = output.partition("Output: ")[2] if failed else ""
+        if tool in _WRITING_TOOLS:
+            call.changed = call.files
+        elif tool == _SHELL_TOOL:
+            call.script = call.command
+            call.workdir = text(table(payload, "tool_input"), "dir_path")
+            call.succeeded = _has_exited_0(result)
         return call
+
+    def refusal(self, refusal: Refusal) -> Record:
+        return {"decision": "deny", "reason": refusal.reason}
 
     def hook_answer(self, event: str, for_agent: str, for_person: str) -> Record:
         return super().hook_answer(self.event_names.get(event, event), for_agent, for_person)
@@ -129,6 +153,13 @@ class Gemini(ParentClient):
 
 
 CLIENT = Gemini("gemini")
+
+
+def _has_exited_0(result: Record) -> bool:
+    ended = re.fullmatch(_ENDED, text(result, "llmContent"))
+    if not ended or result.get("error"):
+        return False
+    return not ended[1].rpartition("\n")[2].startswith(("Exit Code: ", "Signal: "))
 
 
 def _subagent(call: HookCall, time: str) -> str:

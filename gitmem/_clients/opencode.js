@@ -8,6 +8,7 @@ import path from "node:path"
 const gitmem = {}
 
 const TIMEOUT_MS = 10_000
+const GATED_TOOLS = ["bash", "write", "edit", "apply_patch"]
 const RECENT_MESSAGES = 50
 const DATA = process.env.XDG_DATA_HOME || path.join(os.homedir(), ".local", "share")
 
@@ -19,6 +20,13 @@ const inputOf = (args) => ({
   file_path: args?.filePath,
   command: args?.command ?? args?.patchText,
   todos: args?.todos,
+})
+
+const callOf = ({ tool, callID }, args) => ({
+  tool_name: tool,
+  tool_use_id: callID,
+  tool_input: inputOf(args),
+  workdir: args?.workdir,
 })
 
 function recordOf(info, part, window) {
@@ -47,7 +55,7 @@ export const Gitmem = async ({ client, directory }) => {
     return done.finally(() => pending.delete(done))
   }
 
-  async function hook(event, session, fields = {}) {
+  async function answerTo(event, session, fields = {}) {
     const home = gitmem.home ? ["--home", gitmem.home] : []
     const args = [...words, "hook", event, "--client", "opencode", ...home]
     const printed = await new Promise((resolve) => {
@@ -59,8 +67,14 @@ export const Gitmem = async ({ client, directory }) => {
     })
     const { hookSpecificOutput, systemMessage: message } = JSON.parse(printed || "{}")
     if (message) client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {})
-    return hookSpecificOutput?.additionalContext ?? ""
+    return hookSpecificOutput ?? {}
   }
+
+  const hook = async (...given) => (await answerTo(...given)).additionalContext ?? ""
+
+  const judge = safely(async (call, { args }) =>
+    answerTo("PreToolUse", await sessionOf(call.sessionID), callOf(call, args)),
+  )
 
   // A subagent is a session too. It counts as part of the conversation that started it.
   function sessionOf(id) {
@@ -135,10 +149,17 @@ export const Gitmem = async ({ client, directory }) => {
       if (text) system.push([system.pop(), text].filter(Boolean).join("\n\n"))
     }),
 
-    "tool.execute.after": safely(async ({ sessionID, tool, args }, result) => {
-      const error = tool === "bash" && result.metadata?.exit ? result.output : undefined
-      const fields = { tool_name: tool, tool_input: inputOf(args), error }
-      const text = await copyAndHook("PostToolUse", await sessionOf(sessionID), fields)
+    // An error that is thrown here stops the call, and the agent is given its message.
+    "tool.execute.before": async (call, given) => {
+      const answer = GATED_TOOLS.includes(call.tool) ? await judge(call, given) : undefined
+      if (answer?.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason)
+    },
+
+    "tool.execute.after": safely(async (call, result) => {
+      const code = call.tool === "bash" ? result.metadata?.exit : undefined
+      const ending = { exit_code: code, error: code ? result.output : undefined }
+      const fields = { ...callOf(call, call.args), ...ending }
+      const text = await copyAndHook("PostToolUse", await sessionOf(call.sessionID), fields)
       if (text && typeof result.output === "string") result.output += `\n\n${text}`
     }),
 

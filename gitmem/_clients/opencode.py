@@ -18,14 +18,12 @@ if TYPE_CHECKING:
 
 _SETTINGS = "const gitmem = "
 """Opens the one line of the plugin that `install` fills in."""
+_BEFORE_TOOL = '"tool.execute.before"'
 
 
 class OpenCode(ParentClient):
     takes_trust = False
-    # It has no hook after a tool that fails, so a note from before the call could be lost.
-    events = tuple(
-        event for event in ParentClient.events if event not in ("PreToolUse", "PostToolUseFailure")
-    )
+    events = tuple(event for event in ParentClient.events if event != "PostToolUseFailure")
     tools = dict.fromkeys(("bash", "apply_patch"), "command") | {
         "write": "file",
         "edit": "file",
@@ -58,6 +56,8 @@ class OpenCode(ParentClient):
             server = command.server(self.name)
         except (ValueError, TypeError, LookupError):
             return _clients.registration.Registered({}, None, [])
+        if _BEFORE_TOOL not in plugin.before:
+            del hooks["PreToolUse"]
         old = f"{plugin.path} is from another version" if plugin.before != _source(command) else ""
         return _clients.registration.Registered(hooks, server, [], old)
 
@@ -81,15 +81,21 @@ class OpenCode(ParentClient):
     def hook_call(self, event: str, payload: Record) -> HookCall:
         call = HookCall(event, payload)
         tool, arguments = text(payload, "tool_name"), table(payload, "tool_input")
+        # It has no hook after a tool that fails, so a note from before the call could be lost.
         call.is_heard = event != "PreToolUse"
+        # A plugin can only throw an error.
+        call.can_ask = False
         # The start is in the system prompt, which each process builds anew.
         call.is_kept = event != "SessionStart"
         call.may_write = tool in self.tools
         if tool == "apply_patch":
             call.read_patch(call.command)
         elif tool in ("read", "write", "edit"):
-            call.read_file(text(arguments, "file_path"))
-        elif tool != "bash":
+            call.read_file(text(arguments, "file_path"), writes=tool != "read")
+        elif tool == "bash":
+            call.script, call.workdir = call.command, text(payload, "workdir")
+            call.succeeded = payload.get("exit_code") == 0
+        else:
             call.files, call.command = [], ""
         return call
 

@@ -4,10 +4,10 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gitmem._clients.client import BACKGROUND_FLAG, PARENT_FLAG, Client, table
+from gitmem._clients.client import BACKGROUND_FLAG, PARENT_FLAG, Client, table, text
 from gitmem._clients.settings_file import SettingsFile
 
 _OURS = re.compile(r"""(?:^|[\s/\\])gitmem(?:\.exe)?["']?\s+hook\s+[A-Z]\w+(?:\s+--\w+\s.*)?$""")
@@ -68,6 +68,8 @@ class Registered(NamedTuple):
     """What else in the client's settings keeps them from working, each with the next step."""
     outdated: str = ""
     """What is amiss with an earlier version's entries, which still work."""
+    against_gates: Sequence[tuple[str, str]] = ()
+    """What keeps the hook before a tool call from stopping it, each with the next step."""
 
 
 def this_command(home: str) -> Command:
@@ -108,6 +110,29 @@ def commands(file: SettingsFile, client: Client | None = None) -> dict[str, str]
     return {names.get(e, e): each["command"] for e, _, _, each in handlers(file) if is_ours(each)}
 
 
+def hindrances(file: SettingsFile, client: Client) -> list[tuple[str, str]]:
+    """What a person has changed in the hook before a tool call, so that it stops no command."""
+    found, name = [], client.event_names.get("PreToolUse", "PreToolUse")
+    for event, number, _, handler in handlers(file):
+        if event != name or not is_ours(handler):
+            continue
+        hook = f"its {name} hook in {file.path}"
+        if not _lets_in(text(file.data["hooks"][name][number], "matcher"), client.shell_tool):
+            step = f"delete that matcher, and run `gitmem install {client.name}` again"
+            found.append((f"the matcher of {hook} leaves out {client.shell_tool}", step))
+        if handler.get("async"):
+            found.append((f"{hook} is async", "remove that setting"))
+    return found
+
+
+def _lets_in(matcher: str, tool: str) -> bool:
+    """A matcher is a list of names or a regular expression, and `*` stands for every tool."""
+    try:
+        return bool(re.search(matcher, tool)) or tool in re.split(r"[\s,|]+", matcher)
+    except re.error:
+        return True
+
+
 def put(file: SettingsFile, command: Command | None, client: Client) -> None:
     """Leave exactly one hook of gitmem's for each event or, with no command, none."""
     events = {client.event_names.get(event, event): event for event in client.events}
@@ -134,11 +159,8 @@ def put(file: SettingsFile, command: Command | None, client: Client) -> None:
 
 
 def _group(client: Client, event: str, handler: dict[str, Any]) -> dict[str, Any]:
-    if not client.groups_hooks:
-        return handler
-    if event in client.matchers:
-        return {"matcher": client.matchers[event], "hooks": [handler]}
-    return {"hooks": [handler]}
+    matcher = {"matcher": client.matchers[event]} if event in client.matchers else {}
+    return matcher | ({"hooks": [handler]} if client.groups_hooks else handler)
 
 
 def put_server(file: SettingsFile, server: dict[str, Any] | None) -> None:

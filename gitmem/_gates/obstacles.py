@@ -1,20 +1,23 @@
 """Why a gate cannot stop a call in a client that is connected."""
 
+import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 
 from gitmem import _clients
 from gitmem._clients.client import Client
 from gitmem._clients.registration import Registered
-from gitmem._home import trace
+from gitmem._home import programs, trace
 from gitmem.errors import GitmemError
 
 
 def every() -> Iterator[tuple[str, tuple[str, str]]]:
     """Each client's name, with the cause and the next step."""
     for client, found in _connected():
-        if "PreToolUse" not in found.hooks:
-            step = f"run `gitmem install {client.name}` again"
-            yield client.name, ("it has no hook before a tool call", step)
+        if cause := _lack(found):
+            yield client.name, (cause, f"run `gitmem install {client.name}` again")
+        for obstacle in found.against_gates:
+            yield client.name, obstacle
 
 
 def sentences() -> Iterator[str]:
@@ -23,6 +26,16 @@ def sentences() -> Iterator[str]:
         yield f"Gates stop nothing in {name}, since {cause}; {step}."
     if not any(_connected()):
         yield "No agent is connected here, so it stops nothing yet; run `gitmem install CLIENT`."
+
+
+def _lack(found: Registered) -> str:
+    if "PreToolUse" not in found.hooks:
+        return "it has no hook before a tool call"
+    with suppress(ValueError):
+        program = shlex.split(found.hooks["PreToolUse"].removeprefix("& "))[0]
+        if not programs.find(program):
+            return f"its hook starts {program}, which is not there"
+    return ""
 
 
 def _connected() -> Iterator[tuple[Client, Registered]]:

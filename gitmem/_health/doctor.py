@@ -227,7 +227,8 @@ def clients(workspace: Workspace) -> Iterator[Finding]:
                 repair = partial(_reinstall, workspace, name)
                 problems.append(Finding("problem", f"{name}: {broken}", repair=repair))
             elif absent := [event for event in client.events if event not in found.hooks]:
-                detail = f"{name}: recall is incomplete without hooks for {', '.join(absent)}"
+                loss = "gates cannot work" if absent == ["PreToolUse"] else "recall is incomplete"
+                detail = f"{name}: {loss} without hooks for {', '.join(absent)}"
                 problems.append(Finding("warning", detail, f"run `gitmem install {name}` again"))
             elif found.outdated:
                 detail = f"{name}: {found.outdated}"
@@ -251,6 +252,9 @@ def gates(workspace: Workspace) -> Iterator[Finding]:
         for scope, rule in found
         if rule.standing == "unreadable"
     ]
+    if armed and not workspace.settings["enabled"]:
+        step = "`gitmem config set enabled true` turns it on"
+        problems.append(Finding("problem", "gates stop nothing: enabled is false", step))
     for client, (cause, step) in _gates.obstacles.every() if armed else ():
         problems.append(Finding("problem", f"gates stop nothing in {client}: {cause}", step))
     yield from problems or [Finding("ok", f"armed: {armed:,}" if armed else "none is armed")]
