@@ -98,11 +98,11 @@ class _Call:
             return self._event.keeper.answer()
         # A failure recurs on every turn, and once a session is often enough to be told.
         warnings = list(self._warnings) if self._name == "SessionStart" else []
-        told = ""
+        client, told = self._client, ""
         if self._event:
             warnings += self._event.warnings
-            told = self._event.teller.told
-        return self._client.hook_answer(self._name, told, _message(warnings))
+            client, told = self._event.answers_to, self._event.teller.told
+        return client.hook_answer(self._name, told, _message(warnings))
 
 
 def _message(warnings: list[str]) -> str:

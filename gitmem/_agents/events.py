@@ -48,6 +48,8 @@ class Event(Hook):
         super().__init__(home, name, client, in_background)
         self.teller = Teller(self)
         self.keeper = Keeper(self)
+        self.answers_to = client
+        """The client in whose format the answer is."""
         self._parent = parent
         self._used = 0
         """The tokens in context, once they have been read."""
@@ -56,6 +58,9 @@ class Event(Hook):
         call = self.client.hook_call(self.name, payload)
         if call.is_ignored:
             return
+        # Cursor stops a call if the answer to this hook is in a form that it does not expect.
+        if call.host and self.name == "PreToolUse":
+            self.answers_to = call.host
         self.open(call)
         if not self.settings["enabled"]:
             return

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 _SETTINGS = "const gitmem = "
 """Opens the one line of the plugin that `install` fills in."""
-_BEFORE_TOOL = '"tool.execute.before"'
+_REFUSING = "permissionDecision"
+"""An earlier plugin calls the hook before a tool too, and runs the tool whatever that says."""
 
 
 class OpenCode(ParentClient):
@@ -56,7 +57,7 @@ class OpenCode(ParentClient):
             server = command.server(self.name)
         except (ValueError, TypeError, LookupError):
             return _clients.registration.Registered({}, None, [])
-        if _BEFORE_TOOL not in plugin.before:
+        if _REFUSING not in plugin.before:
             del hooks["PreToolUse"]
         old = f"{plugin.path} is from another version" if plugin.before != _source(command) else ""
         return _clients.registration.Registered(hooks, server, [], old)
@@ -81,6 +82,8 @@ class OpenCode(ParentClient):
     def hook_call(self, event: str, payload: Record) -> HookCall:
         call = HookCall(event, payload)
         tool, arguments = text(payload, "tool_name"), table(payload, "tool_input")
+        # An earlier plugin names no call. It would run one that a gate has recorded as stopped.
+        call.is_ignored = event == "PreToolUse" and not call.tool_call
         # It has no hook after a tool that fails, so a note from before the call could be lost.
         call.is_heard = event != "PreToolUse"
         # A plugin can only throw an error.

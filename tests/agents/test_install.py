@@ -153,7 +153,7 @@ def test_what_the_latest_release_installed_works_and_comes_out(machine, memory, 
     machine.spawn("install", client, env=release(LATEST))
     checks = [each for each in machine.json("doctor") if each["name"] == "agents"]
     (check,) = checks
-    if client in ("claude-code", "opencode", "gemini"):
+    if client != "codex":
         assert (check["status"], check["hint"]) == (
             "warning",
             f"run `gitmem install {client}` again",

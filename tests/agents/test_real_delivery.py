@@ -12,6 +12,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from gitmem._clients import registration
 from gitmem._clients.claude_code import slug
 from tests.agents.conftest import settle
 from tests.agents.test_injection import write
@@ -70,21 +71,38 @@ def bury(machine):
     return save(machine, "legacy/old.c", "old\n")
 
 
+BROKEN = """\
+#!/bin/sh
+if [ "$5" = PreToolUse ]; then
+    echo called >> "$0.log"
+    grep -q "touch late" && echo hung >> "$0.log" && exec sleep 4
+fi
+echo 'Unknown option: -P' >&2
+exit 2
+"""
+
+
 @pytest.mark.parametrize("client", SHELL)
 def test_a_conversation_works_when_gitmem_is_broken_or_gone(machine, agent, monkeypatch, client):
     python = machine.home / "python"
-    python.write_text("#!/bin/sh\necho 'Unknown option: -P' >&2\nexit 2\n")
+    python.write_text(BROKEN)
     python.chmod(0o755)
     with monkeypatch.context() as patch:
         patch.setattr(sys, "executable", str(python))
+        patch.setattr(registration, "_TIMEOUT_SECONDS", 2)
         agent.connect(client)
-    for _ in ("broken", "gone"):
-        agent.script = [SHELL[client]]
+    for plugin in machine.home.glob(".config/opencode/plugins/gitmem.js"):
+        plugin.write_text(plugin.read_text().replace("TIMEOUT_MS = 10_000", "TIMEOUT_MS = 2000"))
+    slow = {key: text.replace("made", "late") for key, text in SHELL[client].arguments.items()}
+    for _ in ("broken or slow", "gone"):
+        agent.script = [SHELL[client], Reply(tool=SHELL[client].tool, arguments=slow)]
         say(agent, client, "Make the file.")
         assert "Make the file." in sent(agent)[0] and KNOWN not in agent.api.sent()
-        assert len(sent(agent)) == 2
+        assert len(sent(agent)) == 3
         (machine.project / "made").unlink()
+        (machine.project / "late").unlink()
         python.unlink(missing_ok=True)
+    assert (machine.home / "python.log").read_text().split() == ["called", "called", "hung"]
 
 
 @pytest.mark.parametrize("client", SHELL)

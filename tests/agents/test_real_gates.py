@@ -145,7 +145,7 @@ def prepare(machine):
     machine.git("config", "user.name", "Ann")
     machine.git("config", "user.email", "ann@example.com")
     machine.git("commit", "-q", "--allow-empty", "-m", "start")
-    machine.git("init", "-q", "--bare", machine.home / "remote.git")
+    machine.git("init", "-q", "--bare", "remote.git")
     memory = machine.memory()
     memory.set_setting("checkpoint.at_end", False)
     for text, *gate in (
@@ -160,23 +160,27 @@ def prepare(machine):
 
 def steps_for(tools, arm):
     def push(branch, news="", before=None):
-        command = f"git push -q --force ../remote.git HEAD:refs/heads/{branch}"
+        command = f"git push -q --force remote.git HEAD:refs/heads/{branch}"
         return Step(tools.shell(command), news, before)
 
     def commit(message, news=""):
         return Step(tools.shell(f"git commit -q --allow-empty -m {message}"), news)
 
-    patches = [
-        Step(tools.shell(f"cd gen && apply_patch <<'E'\n{patch('a')}\nE"), GENERATED),
-        Step(tools.shell(f"true; apply_patch <<'E'\n{patch('gen/b')}\nE"), GENERATED),
-    ]
+    peculiar = {
+        "codex": [
+            Step(tools.shell(f"cd gen && apply_patch <<'E'\n{patch('a')}\nE"), GENERATED),
+            Step(tools.shell(f"true; apply_patch <<'E'\n{patch('gen/b')}\nE"), GENERATED),
+        ],
+        # It asks before it leaves the project, and a silent hook must not answer for the person.
+        "copilot": [Step(tools.shell("touch ../outside"))],
+    }
     return [
         push("warned", AGAIN),
         push("unwarned"),
         push("stopped", FORCE, before=arm),
         Step(tools.write("gen/written"), GENERATED),
         Step(tools.shell_in("gen", "touch touched"), GENERATED),
-        *(patches if tools.client == "codex" else ()),
+        *peculiar.get(tools.client, ()),
         Step(tools.shell("git tag unasked"), TAG),
         Step(tools.shell("./lint wrong")),
         commit("after-a-failure", LINT),
@@ -214,13 +218,14 @@ def test_gates_hold_for_an_agent_and_its_subagents(machine, agent, client):
 
     assert model.left == []
     assert [(step.reply, news) for step, news in model.heard if news != step.news] == []
-    pushed = machine.git("branch", "--format=%(refname:short)", cwd=machine.home / "remote.git")
+    pushed = machine.git("--git-dir=remote.git", "branch", "--format=%(refname:short)")
     assert pushed.split() == ["unwarned", "warned"]
     commits = machine.git("log", "--reverse", "--format=%s")
     assert commits.split() == ["start", "checked", "checked-by-a-subagent"]
     assert list((machine.project / "gen").iterdir()) == []
     assert (machine.project / "own").exists() and (machine.project / "delegated").exists()
     assert machine.git("tag").split() == []
+    assert not (machine.home / "outside").exists()
     way_out = "unable to ask user" if client == "copilot" else "cannot be asked from here"
     assert way_out in agent.api.sent()
     assert_healthy(machine)
