@@ -2,7 +2,8 @@
 
 A conversation's record has a table for each project's root. In it a check stands with the tool call
 that runs it, and once that has succeeded with `_PASSED`. A write empties the table. So a check that
-began before a write never counts, whenever its result arrives.
+began before a write never counts, whenever its result arrives. The latest run decides: a check
+that fails after it has passed shows a change that no hook saw.
 """
 
 import time
@@ -37,8 +38,7 @@ def note_start(hook: Hook, call: Call, needed: Collection[str]) -> None:
     with conversations.changing(hook.home, hook.session, LOCK_TIMEOUT) as hook.record:
         every = table(hook.record, "checks")
         earlier = {} if call.writes else table(every, root)
-        passed = {check: state for check, state in earlier.items() if state == _PASSED}
-        every = every | {root: earlier | starting | passed}
+        every = every | {root: earlier | starting}
         hook.record["checks"] = {root: checks for root, checks in every.items() if checks}
 
 

@@ -225,6 +225,8 @@ def test_cursor_commits_once_its_check_has_succeeded(machine):
     assert not is_stopped_after("make lint", 0)
     assert not is_stopped_after("touch a", 0, folder=str(machine.home))
     assert is_stopped_after("touch a", 0)
+    assert not is_stopped_after("make lint", 0)
+    assert is_stopped_after("make lint", 2)
 
 
 def test_cursor_hears_a_rule_without_a_gate_once_and_after_the_call(machine):
