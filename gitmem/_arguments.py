@@ -233,6 +233,12 @@ def changed_files(command: Command, start: str) -> Iterator[str]:
             yield os.path.join(path, name) if name and is_folder else path
 
 
+def applies_a_patch(command: Command) -> bool:
+    """It changes files that only the patch names."""
+    is_patch = command.program == "patch" or command.words[:2] == ("git", "apply")
+    return is_patch and {"--check", "--stat", "--dry-run"}.isdisjoint(command.words)
+
+
 def _expanded(folder: str, word: str) -> list[str]:
     """Nothing for a path that begins with a variable, since only the shell knows where that is."""
     path = _placed(folder, word)

@@ -91,9 +91,10 @@ class Event(Hook):
         elif self.name == "InstructionsLoaded":
             self.teller.note_instructions()
         elif self.name == "PreToolUse":
+            # A gate that is about to fire takes in hand edits, and would take this for one.
+            self._commit_noted_edit()
             self.keeper.judge()
             self._register()
-            self._commit_noted_edit()
             if not self.keeper.has_denied:
                 self._note_edit()
                 self._recall_for_tool()

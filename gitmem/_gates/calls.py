@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import gitmem
 from gitmem import _gates
-from gitmem._arguments import changed_files, folder_of, launched_by, script_of
+from gitmem._arguments import applies_a_patch, changed_files, folder_of, launched_by, script_of
 from gitmem._projects.neighbours import path_in
 
 if TYPE_CHECKING:
@@ -55,7 +55,8 @@ class Call:
     def writes(self) -> list[int]:
         """The places of the commands that change a file of the project."""
         paths = ((at, path_in(self.root, file)) for at, file in self.changes)
-        return [at for at, path in paths if path and not path.startswith(".git/")]
+        named = [at for at, path in paths if path and not path.startswith(".git/")]
+        return named + [at for at, each in enumerate(self.commands) if applies_a_patch(each)]
 
     def may_concern(self, commands: Iterable[str], writes: Sequence[str]) -> bool:
         """By a gate's text alone, which spares most calls the reading of most patterns."""

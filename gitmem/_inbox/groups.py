@@ -84,6 +84,7 @@ def _narrowed(group: Review, only: Container[str]) -> Review | None:
 def _waiting(workspace: Workspace, among: Sequence[Scope], *, is_shown: bool) -> Iterator[Review]:
     # A store may have thousands of sessions, so their working notes count only when asked for.
     lasting = [each for each in among if each.kind.is_lasting] or among
+    proposed: list[Review] = []
     for scope in (each for each in lasting if each.kind.people_read):
         try:
             group = None
@@ -91,12 +92,13 @@ def _waiting(workspace: Workspace, among: Sequence[Scope], *, is_shown: bool) ->
                 group = waiting.review(workspace, scope, is_shown=is_shown)
             yield from filter(None, [group])
             yield from _conflicts(workspace, scope, group)
-            yield from _proposed(workspace, scope)
+            proposed += _proposed(workspace, scope)
         except StoreError as error:
             if workspace.may_repair(error):
                 raise
             workspace.warn(f"{workspace.name_of(scope)} was left out: {error.message}")
     yield from _held(workspace, {scope.name for scope in among}, is_shown)
+    yield from proposed
 
 
 def _conflicts(workspace: Workspace, scope: Scope, team: Review | None) -> Iterator[Review]:

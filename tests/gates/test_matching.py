@@ -242,6 +242,7 @@ def test_a_check_that_may_have_failed_does_not(line):
 def test_a_write_earlier_in_the_line_makes_the_check_needed_again():
     assert not is_stopped("git commit && touch a", passed=["make lint"], **NEEDS)
     assert not is_stopped("ls > /tmp/a && git commit", passed=["make lint"], **NEEDS)
+    assert is_stopped("git apply a.patch && git commit", passed=["make lint"], **NEEDS)
     assert is_stopped("sed -i s/a/b/ a && git commit", passed=["make lint"], **NEEDS)
 
 

@@ -128,7 +128,7 @@ def test_what_only_a_merge_did_is_reviewed(machine, machines):
     assert here.status().unseen == 2
     out = machine.run("review").out.partition("A sync combined")[2]
     assert "Never run: > make lint" in out and 'was under "Safe to run:"' in out
-    assert here.review() == []
+    assert [group.state for group in here.review()] == ["proposed"]
 
 
 def fates(memory, rev):
