@@ -7,7 +7,7 @@ This runs before every command and every write, and seldom finds one. Only then 
 import os
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from gitmem import _agents, _gates
 from gitmem._agents.hook import Hook
@@ -21,11 +21,8 @@ if TYPE_CHECKING:
     from gitmem._gates.rules import Rule
 
 
-class Court(NamedTuple):
-    """The call as one project sees it, and that project's rules."""
-
-    call: "Call"
-    rules: "list[Rule]"
+Court = tuple["Call", list["Rule"]]
+"""The call as one project sees it, and that project's rules."""
 
 
 class Keeper:
@@ -70,12 +67,10 @@ class Keeper:
         project, root = hook.place()
         given = made.script, made.changed, os.path.join(hook.folder, made.workdir)
         own = _gates.calls.Call(*given, root)
-        courts = [Court(own, self._rules(_agents.recall.scopes(hook.home, project)))]
+        courts = [(own, self._rules(_agents.recall.scopes(hook.home, project)))]
         with _agents.visits.of(hook) as visits:
             for scopes, top in visits.around(own.folders()):
-                courts.append(
-                    Court(_gates.calls.Call(*given, top, visits=True), self._rules(scopes))
-                )
+                courts.append((_gates.calls.Call(*given, top, visits=True), self._rules(scopes)))
         return courts
 
     def _rules(self, scopes: list[Scope]) -> "list[Rule]":

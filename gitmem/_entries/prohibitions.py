@@ -29,8 +29,12 @@ _PLACEHOLDER = (
     r"""(?:=|(?<!\S))["']?(?:<[^<>]*>|\[[^\]]*\]|\{[^{}]*\}|\$\w+|\.\.\.|…)+["']?(?!\S)"""
 )
 _BARE_PATH = r"(`[^`]*`)|(?<!\S)[\w-]+/(?:[\w*/-]|\.\w)*(?![\w/])"
-_TURNING = frozenset(("forget", "skip", "omit", "hesitate", "fail", "fails", "read"))
-"""With these, what follows a negation is not forbidden."""
+_LOOSE_BAN = (
+    rf"(?:[Qx]x*[Nn]x|Qx*[Nn]|[Nn])(?:[RUE]?x{{0,2}}|x{{0,4}}w|E[xQ]{{0,5}})[RU]?(?P<what>{_LIST})"
+)
+_CHANGING = frozenset(("delete", "remove", "overwrite", "rename", "move"))
+_TURNING = frozenset(("forget", "skip", "omit", "pipe", "trust", "rely"))
+"""With these, what follows a ban is not forbidden."""
 _FILE = (
     r"\.[\w.-]+|[A-Z]\w*file|[\w*.-]+\.(?:c|cc|cpp|cs|css|go|h|html|ini|java|js|json|jsx|kt|lock|md"
     r"|mod|php|proto|py|rb|rs|sh|snap|sql|sum|swift|tf|tfstate|toml|ts|tsx|txt|xml|ya?ml)"
@@ -54,17 +58,20 @@ def gate_for(
 
 
 def named_in(text: str) -> Gate | None:
-    """The commands and files that follow a negation. That is enough to have the rule said again."""
+    """What a sentence that opens with a ban names. That is enough to have the rule said again."""
     commands: list[str] = []
     writes: list[str] = []
     text = _plain(re.sub(_BARE_PATH, lambda found: found[1] or f"`{found[0]}`", text))
     for sentence in phrasing.sentences(text) if "`" in text else ():
-        for clause in sentence.split(_BETWEEN_CLAUSES):
-            found = re.search(rf"[Nn][^CWYB]{{0,8}}?(?P<what>{_LIST})", clause.letters)
-            if found and _TURNING.isdisjoint(map(str.lower, clause.terms)):
-                code = clause.code(*found.span("what"))
-                commands += _commands(code, is_run="R" in found[0])
-                writes += filter(None, map(_glob, code))
+        found = re.match(_LOOSE_BAN, sentence.letters)
+        if not found:
+            continue
+        words = {term.lower() for term in sentence.terms[: found.start("what")]}
+        code = sentence.code(*found.span("what"))
+        if "E" in found[0] or words & _CHANGING:
+            writes += filter(None, map(_glob, code))
+        elif not words & _TURNING:
+            commands += (each for each in _commands(code, is_run=True) if " " in each)
     return gates.usable(Gate(tuple(commands), tuple(writes)).text())
 
 

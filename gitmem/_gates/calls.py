@@ -60,9 +60,21 @@ class Call:
 
     def may_concern(self, commands: Iterable[str], writes: Sequence[str]) -> bool:
         """By a gate's text alone, which spares most calls the reading of most patterns."""
-        if writes and self.changes:
-            return True
-        return any(name in pattern for pattern in commands for name in self._names)
+        return any(map(self._may_run, commands)) or any(map(self._may_change, writes))
+
+    def _may_run(self, pattern: str) -> bool:
+        if not any(name in pattern for name in self._names):
+            return False
+        return all(word in self._words for word in pattern.split() if word.isalpha())
+
+    def _may_change(self, glob: str) -> bool:
+        top = glob.lstrip("~/").partition("/")[0]
+        is_plain = set(top).isdisjoint("*?[{")
+        return any(not is_plain or top in file or os.path.isdir(file) for _, file in self.changes)
+
+    @cached_property
+    def _words(self) -> str:
+        return " ".join(word for each in self.commands for word in (*each.prefix, *each.words))
 
     @cached_property
     def _names(self) -> set[str]:
@@ -75,13 +87,14 @@ class Call:
 
     def breach(self, gate: "Gate", passed: Collection[str]) -> Breach | None:
         """`passed` are the checks that have succeeded since the conversation's last write."""
-        for glob in gate.writes:
+        patterns = list(filter(self._may_run, gate.commands))
+        for glob in filter(self._may_change, gate.writes):
             for _, file in self.changes:
                 if _gates.writes.fits(glob, file, self.root):
                     return Breach(path_in(self.root, file) or file, is_write=True)
         for at, command in enumerate(self.commands):
             if self._counts(at) and any(
-                _gates.patterns.fits(pattern, command) for pattern in gate.commands
+                _gates.patterns.fits(pattern, command) for pattern in patterns
             ):
                 missing = [each for each in gate.needs if not self._has_run(each, at, passed)]
                 if missing or not gate.needs:

@@ -43,23 +43,22 @@ def of(scope: Scope) -> list[Rule]:
     source = {"head": scope.head(), "day": _entries.lifetimes.today()}
     if not source["head"]:
         return []
-    kept = state.GATES.current(scope.home, source, lambda last: _made(scope, last), scope.folder)
-    rows = ((file, row) for file, (_, of_file) in kept["files"].items() for row in of_file)
-    return [Rule(scope.name, file, *row) for file, row in rows if row[0] not in kept["lapsed"]]
+    kept = state.GATES.current(scope.home, source, lambda _: _in_force(scope), scope.folder)
+    return [Rule(scope.name, *row) for row in kept["rows"]]
 
 
-def _made(scope: Scope, last: dict[str, Any]) -> dict[str, Any]:
+def _in_force(scope: Scope) -> dict[str, Any]:
+    """Only the files that have changed are read again."""
     contents = _view.contents.Contents(scope).refresh()
-    files = {}
+    last, files = state.GATES_BY_FILE.read(scope.home, scope.folder), {}
     for path in contents.files:
-        version, rows = last.get("files", {}).get(path, ("", []))
+        version, rows = last.get(path, ("", []))
         if version != contents.version(path):
             rows = list(_rows(part for _, part in contents.rules(path)))
-        # Most files of a large memory have no rule, and every tool call would read their names.
-        if rows or contents.files[path].rules:
-            files[path] = contents.version(path), rows
-    ids = {row[0] for _, rows in files.values() for row in rows}
-    return {"files": files, "lapsed": sorted(ids.intersection(contents.lapsed))}
+        files[path] = contents.version(path), rows
+    state.GATES_BY_FILE.write(scope.home, files, scope.folder)
+    every = ((path, row) for path, (_, rows) in files.items() for row in rows)
+    return {"rows": [[path, *row] for path, row in every if row[0] not in contents.lapsed]}
 
 
 def _rows(parts: "Iterable[Part]") -> Iterator[list[Any]]:

@@ -16,8 +16,11 @@ from gitmem._home import disk, trace
 
 _LIBRARIES = ("markdown_it", "tantivy")
 """Those whose work is in a cache."""
-_NOT_STAMPED = ("__pycache__", "_cli", "_web")
-"""Front ends only present what is derived. Every hook pays for each file that is stamped."""
+_NOT_STAMPED = (
+    "__pycache__", "_browse", "_cli", "_edit", "_health", "_inbox", "_purge", "_sync", "_web",
+    "_writers",
+)  # fmt: skip
+"""These put nothing into a cache. Every hook pays for each file that is stamped."""
 _PREFIX = "v-"
 _OTHERS_KEPT = 2
 """A server that was started before an upgrade goes on using its own folder."""

@@ -99,9 +99,7 @@ def is_stopped(line, root="/code", passed=(), files=(), **gate):
     assert gates.read(stored.text()) == stored
     call = Call(line, files, str(root), str(root))
     assert call.is_readable
-    found = call.breach(stored, passed)
-    assert not found or call.may_concern(stored.commands, stored.writes)
-    return found is not None
+    return call.breach(stored, passed) is not None
 
 
 @pytest.mark.parametrize(("pattern", "line"), pairs(FITTING))

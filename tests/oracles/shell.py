@@ -98,6 +98,6 @@ def compare(lines):
             elif re.search(".*".join(map(re.escape, pattern.split())), line):
                 alike.append(line)
             gate = gates.checked([pattern], [], [])
-            if call.may_concern(gate.commands, ()) and call.breach(gate, ()):
+            if call.breach(gate, ()):
                 ours.append(line)
     return rows, unparsed
