@@ -6,7 +6,6 @@ The text of a here-document or of a quoted argument is never taken for a command
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
@@ -189,6 +188,8 @@ def without_cd(line: str) -> str:
 
 def line_of(words: Sequence[str]) -> str:
     """The line that a list of arguments stands for: a shell's script, or else the words, quoted."""
+    import shlex  # noqa: PLC0415 - no hook needs it
+
     if len(words) == 1:
         return words[0]
     script = _script(words) if words else None

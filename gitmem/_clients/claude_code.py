@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from glob import escape, glob
 from typing import TYPE_CHECKING, Any
 
 from gitmem import _clients
@@ -144,6 +143,8 @@ class ClaudeCode(Client):
         return by_process or os.environ.get("CLAUDE_CODE_SESSION_ID")
 
     def transcripts(self, roots: Iterable[str]) -> Iterator[str]:
+        from glob import escape, glob  # noqa: PLC0415 - every hook loads this module
+
         for name in sorted({slug(root)[:_LONGEST_SLUG] for root in roots}):
             yield from sorted(glob(f"{escape(self.folder('projects', name))}*/*.jsonl"))
 

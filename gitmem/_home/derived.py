@@ -17,8 +17,8 @@ from gitmem._home import disk, trace
 _LIBRARIES = ("markdown_it", "tantivy")
 """Those whose work is in a cache."""
 _NOT_STAMPED = (
-    "__pycache__", "_browse", "_cli", "_edit", "_health", "_inbox", "_purge", "_sync", "_web",
-    "_writers",
+    "__pycache__", "_browse", "_cli", "_clients", "_edit", "_health", "_inbox", "_privacy",
+    "_purge", "_sync", "_web", "_writers",
 )  # fmt: skip
 """These put nothing into a cache. Every hook pays for each file that is stamped."""
 _PREFIX = "v-"
