@@ -168,7 +168,8 @@ def test_a_held_lock_is_waited_for_whatever_the_error_and_is_then_given_back(
 
 def test_the_demo_needs_no_git(machine):
     steps = machine.json("demo", env={"PATH": ""})
-    assert "Staging deploys need the VPN." in steps[-2]["output"]
+    (search,) = (step for step in steps if step["command"] == "gitmem search staging")
+    assert "Staging deploys need the VPN." in search["output"]
 
 
 def test_doctor_knows_the_store_under_another_spelling(machine):

@@ -25,7 +25,7 @@ def review(workspace: Workspace, peek: bool, full: bool) -> list[Review]:
     """Unless `full`, the caller folds what each group says it may, and that stays new."""
     news = News(workspace)
     new = news.groups()
-    found = [*_waiting(workspace, scopes(workspace.home), is_shown=True), *new]
+    found = _in_order(*_waiting(workspace, scopes(workspace.home), is_shown=True), *new)
     if full:
         found = [replace(group, folded=()) for group in found]
     if not peek:
@@ -51,7 +51,12 @@ def listing(
     found = list(_waiting(workspace, among, is_shown=False))
     if only is not None:
         found = list(filter(None, (_narrowed(group, only) for group in found)))
-    return [*found, *News(workspace, among).groups(limit, only)]
+    return _in_order(*found, *News(workspace, among).groups(limit, only))
+
+
+def _in_order(*groups: Review) -> list[Review]:
+    """A proposed gate changes nothing while it waits, so it comes last."""
+    return sorted(groups, key=lambda group: group.state == "proposed")
 
 
 def keys(group: Review) -> list[str]:
@@ -84,7 +89,6 @@ def _narrowed(group: Review, only: Container[str]) -> Review | None:
 def _waiting(workspace: Workspace, among: Sequence[Scope], *, is_shown: bool) -> Iterator[Review]:
     # A store may have thousands of sessions, so their working notes count only when asked for.
     lasting = [each for each in among if each.kind.is_lasting] or among
-    proposed: list[Review] = []
     for scope in (each for each in lasting if each.kind.people_read):
         try:
             group = None
@@ -92,13 +96,12 @@ def _waiting(workspace: Workspace, among: Sequence[Scope], *, is_shown: bool) ->
                 group = waiting.review(workspace, scope, is_shown=is_shown)
             yield from filter(None, [group])
             yield from _conflicts(workspace, scope, group)
-            proposed += _proposed(workspace, scope)
+            yield from _proposed(workspace, scope)
         except StoreError as error:
             if workspace.may_repair(error):
                 raise
             workspace.warn(f"{workspace.name_of(scope)} was left out: {error.message}")
     yield from _held(workspace, {scope.name for scope in among}, is_shown)
-    yield from proposed
 
 
 def _conflicts(workspace: Workspace, scope: Scope, team: Review | None) -> Iterator[Review]:

@@ -75,9 +75,9 @@ class Visit:
         found = self.browser.listing(self.scope, self._listing)
         if "full" in self.query:
             found = replace(found, groups=[replace(each, folded=()) for each in found.groups])
-        shown = [
-            (g.title, g.rivals, g.gates, _gist(g.changes), _gist(g.gone)) for g in found.groups
-        ]
+        # Proposed gates may wait for weeks, and the page has to go on following the store.
+        urgent = [each for each in found.groups if each.state != "proposed"]
+        shown = [(g.title, g.rivals, _gist(g.changes), _gist(g.gone)) for g in urgent]
         return {"listing": found, "holds": digest(shown) if shown or found.more else ""}
 
     def page(

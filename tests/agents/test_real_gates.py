@@ -208,6 +208,8 @@ def converse(machine, agent, client):
     elif client == "codex":
         # Its sandbox keeps `.git` read-only.
         agent.codex("--model", "gpt-6-sol", "--sandbox", "danger-full-access", PROMPT)
+    elif client == "copilot":
+        agent.copilot(PROMPT, "--allow-all-tools", "--disallow-temp-dir")
     else:
         say(agent, client, PROMPT)
 

@@ -136,14 +136,9 @@ def test_what_was_seen_can_be_made_new_again(machine, memory):
     assert (memory.review(), memory.review()) == ([group], [])
 
 
-def decline_gates(memory):
-    for gate in memory.gates():
-        memory.enforce(gate.entry.id, off=True)
-
-
 def test_a_held_run_is_listed_until_it_is_decided_and_then_is_not_new(machine):
     memory = story.noted(machine)
-    decline_gates(memory)
+    story.decline_gates(memory)
     run = story.held_dream(memory).run
     for _ in range(2):
         out = machine.run("review").out
@@ -202,7 +197,7 @@ def in_conflict(machine, desktop):
 
 def test_a_conflict_is_listed_until_it_is_settled(machine, machines):
     memory = in_conflict(machine, machines("desktop"))
-    decline_gates(memory)
+    story.decline_gates(memory)
     memory.review()
     (group,) = memory.review()
     assert machine.run("review").out.count("Keep it: gitmem resolve") == 2

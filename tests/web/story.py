@@ -86,6 +86,12 @@ def bad_dream(memory):
     )
 
 
+def decline_gates(memory):
+    """For a test that ends with an empty inbox."""
+    for gate in memory.gates():
+        memory.enforce(gate.entry.id, off=True)
+
+
 def held_dream(memory):
     return dream(
         memory,

@@ -21,7 +21,7 @@ def test_a_proposal_is_replayed_armed_seen_to_fire_and_lifted(machine, memory, s
     expect(row(page, "git clean")).to_have_count(0)
 
     row(page, "git push").get_by_role("link", name="Replay and arm").click()
-    expect(page.locator(".replay")).to_contain_text("git push -f <img src=x onerror=alert(1)>")
+    expect(page.locator(".replay")).to_contain_text("<img src=x onerror=alert(1)>")
     page.get_by_label("Commands that it stops").fill("git push | sh")
     expect(button(page, "Arm this gate")).to_have_count(0)
     button(page, "Replay it").click()

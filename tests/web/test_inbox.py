@@ -181,6 +181,7 @@ def test_review_has_the_team_s_changes_with_a_badge(team, open_as):
 
 def test_a_held_run_is_settled_in_the_inbox_and_that_is_undone(machine, notes, open_as):
     before = texts(notes)
+    story.decline_gates(notes)
     story.held_dream(notes)
     page = open_as(machine)
     button(page, "Reject").click()

@@ -72,6 +72,7 @@ def test_a_sync_raises_a_conflict_and_a_side_is_picked(machine, machines, serve,
     for each in (machine, desktop):
         story.checkout(each)
     memory = story.noted(machine)
+    story.decline_gates(memory)
     story.connect(machine, desktop)
     story.disagree(machine, desktop)
     page = visit(serve())

@@ -26,6 +26,7 @@ def double_click(page, target):
 
 def test_the_front_view_is_the_review_and_rolls_back_a_conversation(machine, notes, serve, visit):
     before = texts(notes)
+    story.decline_gates(notes)
     story.bad_dream(notes)
     for scope, text in (("project", "Tokens never expire."), ("global", "Likes emoji.")):
         machine.memory(scope, agent="codex", conversation="7c1e40b2").add(text)
