@@ -416,11 +416,41 @@ class Run:
     summary: str | None = None
     """What a run that was held proposes."""
     rejected: bool = False
+    requests: int = 0
+    """How many it made to its model."""
+    writer: str = ""
+    """As `kind`, but `learn` for a dream over past conversations."""
 
     @property
     def noun(self) -> str:
         """What to call it. An agent has a run only when its amendment of a rule was held."""
+        if self.writer == "learn":
+            return "run of learn"
         return "amendment" if self.kind == "agent" else self.kind
+
+
+@_record
+class Price:
+    """What a run will ask of a model, known before it does."""
+
+    conversations: int
+    requests: int
+    tokens: int
+    """The most that it sends, at three bytes a token. The replies come on top."""
+    payer: str | None = None
+    """The key, subscription or server that it uses. None if there is no model."""
+    left: int = 0
+    """The conversations that wait for a later run."""
+
+
+@_record
+class Learning(Run):
+    """A run of `learn`. In a dry run, `conversations`, `requests` and `tokens` are its price."""
+
+    conversations: int = 0
+    tokens: int = 0
+    payer: str | None = None
+    left: int = 0
 
 
 @_record

@@ -73,6 +73,19 @@ def backend_for(settings: Mapping[str, Any]) -> str:
     return next(iter(backends_for(settings)), "offline")
 
 
+def payer_of(settings: Mapping[str, Any], backend: str) -> str | None:
+    """Whose quota a backend spends, in words that follow "uses"."""
+    if backend == "anthropic":
+        name = next(filter(os.environ.get, _ANTHROPIC_KEYS), None)
+        return f"your Anthropic API account ({name})" if name else "your Anthropic API account"
+    if backend == "openai":
+        is_own = settings["model.base_url"] or os.environ.get("OPENAI_BASE_URL")
+        return "the server that you have set" if is_own else "your OpenAI API key (OPENAI_API_KEY)"
+    if backend == "offline":
+        return None
+    return f"the subscription or key that `{backend.removesuffix('-cli')}` is signed in with"
+
+
 def with_backend(
     work: Callable[[ActiveRun, Model | None], Outcome], offline: bool, client: object = None
 ) -> Callable[[ActiveRun], Outcome]:
@@ -244,6 +257,7 @@ class Model:
             question = question._replace(most_tokens=self._longest_reply)
         longest = self._settings["model.timeout"] * _TIMEOUTS_IN_ALL
         late = ModelError(f"the reply had not ended after {longest} seconds", SLOWER)
+        record.requests += 1
         answer = self._wait(lambda: backend.ask(question), longest, late)
         record.input_tokens += answer.input_tokens
         record.output_tokens += answer.output_tokens

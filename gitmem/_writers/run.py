@@ -39,9 +39,11 @@ class ActiveRun:
         *,
         dry_run: bool = False,
         automatic: bool = False,
+        writer: str | None = None,
     ) -> None:
         self.workspace = workspace
         self.kind = kind
+        self.writer = writer or kind
         self.scope = scope
         self.dry_run = dry_run
         self.id = os.urandom(4).hex()
@@ -53,6 +55,7 @@ class ActiveRun:
             status="running",
             started=time.time(),
             automatic=automatic,
+            writer=self.writer,
         )
 
     def execute(

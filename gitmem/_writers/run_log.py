@@ -39,6 +39,8 @@ class RunRecord:
     hint: str | None = None
     summary: str | None = None
     rejected: bool = False
+    requests: int = 0
+    writer: str = ""
     source: str | None = None
     """The session that a held plan's new entries came from."""
     plan: dict[str, Any] | None = None
@@ -64,6 +66,7 @@ class RunRecord:
             if values[key]:
                 values[key] = datetime.fromtimestamp(int(values[key])).astimezone().isoformat()
         values |= {"notes": tuple(self.notes), "hint": self.hint or None}
+        values["writer"] = self.writer or self.kind
         done = outcome or Outcome(rev=None)
         return Run(**values, changes=done.changes, kept=done.kept)
 
