@@ -47,8 +47,10 @@ from gitmem.records import (
     Incoming,
     Injection,
     Installation,
+    Learning,
     Message,
     Outcome,
+    Price,
     Project,
     PurgeResult,
     Reading,
@@ -632,10 +634,12 @@ class Memory:
         if_due: bool = False,
         dry_run: bool = False,
         force: bool = False,
+        confirm: Callable[[Price], bool] | None = None,
     ) -> Run:
         """Consolidate the scope. `plan` is a JSON file's path, its bytes or its value.
 
         Without one, a backend makes it, from the project's conversations and `transcripts`.
+        Before a large run, `confirm` is given its price, and may cancel it.
         """
         return _writers.dispatch.dream(
             self._workspace,
@@ -643,7 +647,23 @@ class Memory:
             plan,
             transcripts,
             force,
+            confirm,
         )
+
+    @recovering
+    def learn(
+        self,
+        *,
+        since: str | None = None,
+        max_requests: int | None = None,
+        dry_run: bool = False,
+        confirm: Callable[[Price], bool] | None = None,
+    ) -> Learning:
+        """Propose entries from the project's unread conversations, as one run to `approve`.
+
+        A dry run only gives the price. Otherwise `confirm` is given that first, and may cancel.
+        """
+        return _writers.dispatch.learn(self._workspace, since, max_requests, dry_run, confirm)
 
     @recovering
     def checkpoint(self, transcript: Path, *, offline: bool = False, dry_run: bool = False) -> Run:

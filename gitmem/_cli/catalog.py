@@ -58,6 +58,7 @@ TOPICS = {
         "mcp": "agents.mcp",
     },
     "Writers": {
+        "learn": "learn.learn",
         "dream": "writers.dream",
         "checkpoint": "writers.checkpoint",
         "distill": "writers.distill",

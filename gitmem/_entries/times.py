@@ -3,6 +3,8 @@
 import re
 from datetime import datetime, timedelta
 
+from gitmem.errors import InvalidInput
+
 _UNITS = {
     "second": 1, "sec": 1, "s": 1, "minute": 60, "min": 60, "m": 60, "hour": 3600, "h": 3600,
     "day": 86400, "d": 86400, "week": 604800, "w": 604800, "month": 2592000, "year": 31536000,
@@ -12,6 +14,12 @@ _DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _NAMED_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 EXAMPLES = '2026-12-01, "2026-12-01 14:30", yesterday or "3 days ago"'
+
+
+def required(text: str) -> datetime:
+    if moment := parse(text):
+        return moment
+    raise InvalidInput(f'"{text[:80]}" is not a time', f"use {EXAMPLES}")
 
 
 def parse(text: str, *, end_of_day: bool = False, future: bool = False) -> datetime | None:

@@ -66,7 +66,7 @@ def _pasts(workspace: Workspace) -> Iterator[_Past]:
         known = projects.known(home, own.id)
         roots = {each.id: next(iter(each.paths), "") for each in known} | roots
     for project, root in roots.items():
-        for session, file in transcripts_of(workspace, project).items():
+        for session, file in transcripts_of(workspace, project, keep=False).items():
             yield _Past(session, file, str(conversations.read(home, session).get("root", root)))
 
 

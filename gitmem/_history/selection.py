@@ -120,9 +120,7 @@ def commits(history: History, wanted: Selection, where: str) -> Iterator[Commit]
         life = {c.id for c, _ in history.life(lookup.ever(history, wanted.entry, where))}
         found = (commit for commit in found if commit.id in life)
     if wanted.since is not None:
-        if not (moment := times.parse(wanted.since)):
-            raise InvalidInput(f'"{wanted.since[:80]}" is not a time', f"use {times.EXAMPLES}")
-        since = moment.timestamp()
+        since = times.required(wanted.since).timestamp()
         # A commit's clock is never behind its time, and falls as the walk goes on.
         found = takewhile(lambda commit: history.clock(commit) >= since * 1000 - 1000, found)
         found = (commit for commit in found if commit.time >= int(since))

@@ -160,7 +160,8 @@ def _held(workspace: Workspace, names: Collection[str], is_shown: bool) -> Itera
         weakens = _entries.weighing.weakens_a_rule
         changes = sorted(run.changes, key=_entries.weighing.rank)
         article = "An" if run.kind == "agent" else "A"
-        title = f"{article} {run.noun} of {workspace.name_of(scope)} is held"
+        link = "in" if run.writer == "learn" else "of"
+        title = f"{article} {run.noun} {link} {workspace.name_of(scope)} is held"
         yield Review(
             title=f"{title}: {run.summary}" if run.summary else title,
             state="held",

@@ -59,13 +59,20 @@ def _scrub(workspace: Workspace, project: str) -> Callable[[str], str]:
     return scrubber(workspace.home, Scope.of_project(workspace.home, project), widely=True).clean
 
 
-def transcripts_of(workspace: Workspace, project: str) -> dict[str, str]:
-    """By session, the transcripts of a project that are still on this machine."""
+def transcripts_of(workspace: Workspace, project: str, *, keep: bool = True) -> dict[str, str]:
+    """By session, the transcripts of a project that are still on this machine.
+
+    Without `keep`, it does not start a record of where each of them began.
+    """
+    if not (keep or os.path.exists(state.MESSAGES.path(workspace.home, project))):
+        return _transcripts(workspace, project, None)
     with messages.opened(workspace.home, project) as past:
         return _transcripts(workspace, project, past)
 
 
-def _transcripts(workspace: Workspace, project: str, past: messages.Messages) -> dict[str, str]:
+def _transcripts(
+    workspace: Workspace, project: str, past: messages.Messages | None
+) -> dict[str, str]:
     """One that a hook saw may have moved since, as when its client archived it."""
     known = sessions.conversations_of(workspace.home, project)
     files = {each["session"]: file for each in known if (file := conversations.transcript(each))}
@@ -82,14 +89,14 @@ def _read_new(workspace: Workspace, project: str, past: messages.Messages) -> No
 
 
 def _unregistered(
-    workspace: Workspace, project: str, past: messages.Messages
+    workspace: Workspace, project: str, past: messages.Messages | None
 ) -> Iterator[tuple[str, str]]:
     """Conversations that no hook saw, such as those from before gitmem was installed."""
     roots = set(projects.describe(workspace.home, project).paths)
     if workspace.project.root and projects.follow(workspace.home, workspace.project.id) == project:
         roots.add(workspace.project.root)
     trees = roots.union(*(checkout.find(root).worktrees() for root in roots))
-    earlier = past.mark("found")
+    earlier = past and past.mark("found")
     seen = dict(earlier) if isinstance(earlier, dict) else {}
     for client, file in ((c, file) for c in _clients.every() for file in c.transcripts(trees)):
         if file not in seen and (origin := _origin(client, file)):
@@ -97,7 +104,7 @@ def _unregistered(
             seen[file] = session if checkout.find(folder).root in roots else None
         if seen.get(file):
             yield seen[file], file
-    if seen != earlier:
+    if past and seen != earlier:
         past.set_mark("found", seen)
 
 

@@ -5,6 +5,8 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from hashlib import sha256
 from typing import Any, BinaryIO
 
@@ -30,6 +32,16 @@ def resume(path: str, earlier: object) -> int:
     offset = earlier.get("offset") if isinstance(earlier, dict) else None
     valid = isinstance(offset, int) and 0 < offset <= os.path.getsize(path)
     return offset if valid and offset and mark(path, offset) == earlier else 0
+
+
+def last_written(path: str) -> float:
+    """By its last record that says so, since a copy or a backup has the wrong file time."""
+    with open(path, "rb") as file:
+        file.seek(max(os.path.getsize(path) - _CHUNK // 16, 0))
+        stated = re.findall(rb'"timestamp": ?"([^"]{10,40})"', file.read())
+    with suppress(ValueError, OverflowError, IndexError):
+        return datetime.fromisoformat(stated[-1].decode()).timestamp()
+    return os.path.getmtime(path)
 
 
 def may_be_growing(path: str) -> bool:

@@ -4,9 +4,18 @@ from typing import TYPE_CHECKING
 
 from gitmem import _lazy
 
-__all__ = ["amending", "approval", "dispatch", "endings", "prompts", "run_log", "skills"]
+__all__ = ["amending", "approval", "backlog", "dispatch", "endings", "prompts", "run_log", "skills"]
 
 if TYPE_CHECKING:
-    from gitmem._writers import amending, approval, dispatch, endings, prompts, run_log, skills
+    from gitmem._writers import (
+        amending,
+        approval,
+        backlog,
+        dispatch,
+        endings,
+        prompts,
+        run_log,
+        skills,
+    )
 else:
     __getattr__ = _lazy.modules(__name__, __all__)

@@ -177,7 +177,8 @@ def _proposal(
             f"the revision that run {record.run} read is gone",
             f"`gitmem runs reject {record.run}`, and run it again",
         )
-    base = history.repository.snapshot(held.base)
+    # What `learn` found only adds, and so applies to memory as it is.
+    base = history.state() if record.writer == "learn" else history.repository.snapshot(held.base)
     steps = held.operations if steps is None else steps
     if record.is_amendment and (left := _if_stored_since(steps, history.state())) is not None:
         base, steps = history.state(), left

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gitmem._entries import blocks, limits
+from gitmem._entries import blocks, limits, times
 from gitmem._home import conversations, digests, kinds
 from gitmem._home.scope import Scope
 from gitmem._projects import projects, sessions
@@ -14,14 +14,14 @@ from gitmem._store import scrubbing
 from gitmem._workspace import Path, Workspace
 from gitmem._writers import checkpoint as checkpoints
 from gitmem._writers import distill as distilling
-from gitmem._writers import endings, run_log
+from gitmem._writers import endings, learning, run_log
 from gitmem._writers import plan as plans
 from gitmem._writers import profile as profiles
 from gitmem._writers.dream.dream import by_backend, by_plan
-from gitmem._writers.model import Model, backend_for, with_backend
+from gitmem._writers.model import Model, backend_for, backends_for, with_backend
 from gitmem._writers.run import ActiveRun
 from gitmem.errors import GitmemError, InvalidInput, NotFound
-from gitmem.records import Digest, Kind, Outcome, Run
+from gitmem.records import Digest, Kind, Learning, Outcome, Price, Run
 
 _LONGEST_DIGEST = 2000
 
@@ -39,6 +39,7 @@ def dream(
     plan: Path | bytes | Mapping[str, Any] | None = None,
     transcripts: Sequence[Path] = (),
     force: bool = False,
+    confirm: Callable[[Price], bool] | None = None,
 ) -> Run:
     scope, files = workspace.scope, _transcripts(transcripts)
     if plan is not None:
@@ -56,9 +57,44 @@ def dream(
     def work(run: ActiveRun, model: Model | None) -> Outcome:
         workspace.capture(scope)
         stale = marks.marks(workspace, scope, float("inf")) if model else {}
-        return by_backend(run, model, files, stale, force=force)
+        return by_backend(run, model, files, stale, force=force, confirm=confirm)
 
     return _run(workspace, options, "dream", scope, with_backend(work, options.offline))
+
+
+def learn(
+    workspace: Workspace,
+    since: str | None,
+    most_requests: int | None,
+    dry_run: bool,
+    confirm: Callable[[Price], bool] | None,
+) -> Learning:
+    if workspace.scope.kind is not kinds.PROJECT:
+        raise InvalidInput("conversations belong to projects", "run this in the project")
+    if most_requests is not None and most_requests < 1:
+        raise InvalidInput("a cap of no request lets it read nothing", "give 1 or more")
+    start = times.required(since).timestamp() if since is not None else 0
+    has_model = bool(backends_for(workspace.settings))
+    if not (has_model or dry_run):
+        raise InvalidInput("learning needs a model, and none is set up", _needs(workspace))
+    learner = learning.Learner(start, most_requests or learning.MOST_REQUESTS, confirm)
+
+    def work(run: ActiveRun, model: Model | None) -> Outcome:
+        if not (model or dry_run):
+            run.notes.clear()
+            raise GitmemError(run.record.error or "", run.record.hint or "")
+        if not model:
+            run.notes.append(f"It needs a model: {_needs(workspace)}.")
+        return learner.work(run, model or Model(run, "offline"))
+
+    active = ActiveRun(workspace, "dream", workspace.scope, dry_run=dry_run, writer="learn")
+    return learner.result(workspace, active.execute(with_backend(work, offline=False)))
+
+
+def _needs(workspace: Workspace) -> str:
+    if workspace.settings["model.backend"] == "offline":
+        return "run `gitmem config set model.backend auto`, since it is offline"
+    return "sign in to `claude` or `codex`, or set ANTHROPIC_API_KEY or the setting model.base_url"
 
 
 def checkpoint(workspace: Workspace, options: Options, transcript: Path) -> Run:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import threading
 import time
@@ -149,6 +150,10 @@ class Model:
         self._kind = backend
         self._opened: Backend | None = None
         self._was_cut_off = False
+        self.payer = payer_of(self._settings, backend)
+        self.most_requests = math.inf
+        self.step = ""
+        """Where the run stands, for its progress."""
         run.record.backend, run.record.model = backend, None
 
     @cached_property
@@ -195,7 +200,7 @@ class Model:
     @cached_property
     def _prompt(self) -> str:
         has_room = self._window >= _SMALL_WINDOW
-        return prompts.text(self._run.workspace.home, self._run.kind, with_gates=has_room)
+        return prompts.text(self._run.workspace.home, self._run.writer, with_gates=has_room)
 
     @cached_property
     def _name(self) -> str | None:
@@ -218,30 +223,52 @@ class Model:
         run = self._run
         run.record.model = self._name
         run.save()
-        run.workspace.progress(f"Asking {self._name or 'the model'} through {self._kind}")
+        asking = f"Asking {self._name or 'the model'} through {self._kind}"
+        run.workspace.progress(f"{self.step}. {asking}" if self.step else asking)
         covered = self._pseudonyms.cover(evidence, plan.NAMING)
-        is_small = self._kind == "openai" and self._reply_size < _SHORT_REPLY
-        question = Question(
-            self._name,
-            self._pseudonyms.cover(prompt or self._prompt),
-            [json.dumps(each, ensure_ascii=False) for each in covered],
-            schema.of(shape, ids, self.most_operations) if is_small else schema.of(shape),
-            self._reply_size,
-            "low" if run.kind == "checkpoint" else "medium",
+        question = self._question(
+            shape, covered, ids, self._pseudonyms.cover(prompt or self._prompt)
         )
         try:
             return self._reply(shape, question)
         except Malformed:
-            if not self._backend.insist_on_schema():
+            if not (self._may_ask_again and self._backend.insist_on_schema()):
                 raise
             return self._reply(shape, question)
+
+    def tokens(self, shape: type[plan.Shape], *evidence: Mapping[str, Any], spare: int = 0) -> int:
+        """The most that such a request sends, with `spare` bytes of evidence more."""
+        question = self._question(shape, evidence, (), self._prompt)
+        sent = size(question.prompt_with_schema()) + sum(map(size, question.blocks()))
+        return math.ceil((sent + spare) / _BYTES_A_TOKEN)
+
+    def _question(
+        self,
+        shape: type[plan.Shape],
+        evidence: Sequence[Mapping[str, Any]],
+        ids: Sequence[str],
+        prompt: str,
+    ) -> Question:
+        is_small = self._kind == "openai" and self._reply_size < _SHORT_REPLY
+        return Question(
+            self._name,
+            prompt,
+            [json.dumps(each, ensure_ascii=False) for each in evidence],
+            schema.of(shape, ids, self.most_operations) if is_small else schema.of(shape),
+            self._reply_size,
+            "low" if self._run.kind == "checkpoint" else "medium",
+        )
+
+    @property
+    def _may_ask_again(self) -> bool:
+        return self._run.record.requests < self.most_requests
 
     def _reply(self, shape: type[plan.Shape], question: Question) -> plan.Shape:
         answer, run = self._answer(question), self._run
         if answer.stop == "max_tokens" and not self._was_cut_off:
             # A model that thinks first needs more than its share of a window that is only assumed.
             self._was_cut_off = True
-            if self._longest_reply > question.most_tokens:
+            if self._longest_reply > question.most_tokens and self._may_ask_again:
                 answer = self._answer(question)
         try:
             reply = schema.without_blanks(self._pseudonyms.uncover(answer.value()))
@@ -301,6 +328,8 @@ class Model:
 
 def _open(kind: str, settings: Mapping[str, Any]) -> Backend:
     timeout, retries = settings["model.timeout"], settings["model.retries"]
+    if kind == "offline":
+        return Backend()  # It is never asked, but a price can be worked out with it.
     if kind == "anthropic":
         return backends.anthropic_api.AnthropicApi(timeout, retries)
     if kind == "openai":

@@ -46,6 +46,7 @@ class ActiveRun:
         self.writer = writer or kind
         self.scope = scope
         self.dry_run = dry_run
+        self._is_kept = not dry_run
         self.id = os.urandom(4).hex()
         self.notes: list[str] = []
         self.record = run_log.RunRecord(
@@ -100,8 +101,7 @@ class ActiveRun:
         except Exception as error:
             if self.workspace.may_repair(error):
                 # The caller repairs it and starts again, so this attempt leaves no record.
-                self.dry_run = True
-                state.RUNS.remove(self.workspace.home, self.id)
+                self.discard()
                 raise
             if os.environ.get("GITMEM_DEBUG") and not isinstance(error, GitmemError | OSError):
                 raise
@@ -112,6 +112,12 @@ class ActiveRun:
             notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES} more such notes."]
         self.record.ended, self.record.rev, self.record.notes = time.time(), outcome.rev, notes
         return replace(self.record.run_with(outcome), dry_run=self.dry_run)
+
+    def discard(self) -> None:
+        """Leave no record, unless that holds what `learn` has found."""
+        if not self.record.plan:
+            self._is_kept = False
+            state.RUNS.remove(self.workspace.home, self.id)
 
     def blame(self, cause: GitmemError) -> None:
         """Record why the run failed, or had to do without its model."""
@@ -140,7 +146,7 @@ class ActiveRun:
         return plan.validated(type(shape), value, "the plan")
 
     def save(self) -> None:
-        if not self.dry_run:
+        if self._is_kept:
             self.record.save(self.workspace.home)
 
     def _harmless(self, error: str) -> str:

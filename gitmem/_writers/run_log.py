@@ -57,7 +57,7 @@ class RunRecord:
 
     def save(self, home: Home) -> None:
         values = {key: value for key, value in vars(self).items() if value is not None}
-        state.RUNS.write(home, values, self.run, durable=self.status == "held")
+        state.RUNS.write(home, values, self.run, durable=bool(self.plan))
 
     def run_with(self, outcome: Outcome | None = None) -> Run:
         """The public record, with the changes of an outcome."""
@@ -84,6 +84,10 @@ def read(home: Home, id: str) -> RunRecord | None:
         record = _saved(home, id) or record
         if record.status == "running":
             record.status, record.error = "failed", "its process ended before it finished"
+    # What `learn` had found when it failed or was stopped waits all the same.
+    is_cut_short = record and record.status in ("failed", "cancelled") and not record.rejected
+    if record and is_cut_short and record.writer == "learn" and record.plan:
+        record.status = "held"
     return record
 
 

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated
 
+from gitmem import _price_words as words
 from gitmem._cli import completion, terminal
 from gitmem._cli.call import Call, WrongCall
 from gitmem._cli.params import CLIENTS, DryRun, KnownClient, Param
@@ -12,7 +13,7 @@ from gitmem._cli.views.changes import changes
 from gitmem._cli.views.outcomes import outcome
 from gitmem._format import ago, tally
 from gitmem._home import kinds
-from gitmem.records import Run
+from gitmem.records import Price, Run
 
 Offline = Annotated[bool, Param("--offline", "Use rules alone, and no model.")]
 IfDue = Annotated[bool, Param("--if-due", "Run only if its interval has passed, as from cron.")]
@@ -20,9 +21,11 @@ Transcripts = Annotated[
     list[str] | None, Param("--transcript FILE", "Also read this conversation; repeatable.")
 ]
 RunId = Annotated[str, Param("RUN", "A run's id, or a prefix of it.", completion.runs)]
+_MANY_CONVERSATIONS = 10
 _STYLES = {"applied": "green", "held": "yellow", "failed": "red", "running": "cyan"}
 _DONE = {
     "dream": "Dreamed",
+    "learn": "Learned",
     "checkpoint": "Checkpoint written",
     "agent": "Amended",
     "distill": "Distilled",
@@ -38,12 +41,14 @@ def dream(
     if_due: IfDue = False,
     dry_run: DryRun = False,
     force: Annotated[bool, Param("--force", "Apply a plan that the guard would hold.")] = False,
+    yes: Annotated[bool, Param("-y --yes", "Do not ask before a large run.")] = False,
 ) -> int:
     """Consolidate memory, as one revision.
 
     A model reviews every entry against the conversations since the last dream. Without one, rules
     merge duplicates, drop what expired or was superseded, and spill topics out of a MEMORY.md that
-    is over budget. A risky plan is held for `gitmem runs approve`.
+    is over budget. A risky plan is held for `gitmem runs approve`. Before a large run it gives its
+    price, and on a terminal it asks.
 
     Any agent or script may write the plan itself from `gitmem list --json`. It is JSON:
     {"operations": [...]}, where each operation has a "reason" and an "op": add (text, type,
@@ -55,6 +60,13 @@ def dream(
         gitmem dream --plan plan.json
     """
     given = terminal.read_stdin() if plan == "-" else plan
+
+    def confirm(price: Price) -> bool:
+        terminal.note(f"This dream reads {words.price(price)}. {words.payment(price)}")
+        if price.conversations >= _MANY_CONVERSATIONS:
+            terminal.note("`gitmem learn` reads past conversations for a fraction of that.")
+        return yes or call.json or not terminal.interactive() or terminal.confirm("Go on?")
+
     run = call.memory.dream(
         given,
         transcripts=transcripts or (),
@@ -62,6 +74,7 @@ def dream(
         if_due=if_due,
         dry_run=dry_run,
         force=force,
+        confirm=confirm,
     )
     return report(call, run)
 
@@ -203,7 +216,7 @@ def report(call: Call, run: Run) -> int:
         call.answer(run, [])
         terminal.error(f"the {run.kind} failed: {run.error}", run.hint or "")
         return 1
-    call.answer(run, _run_lines(run, call.memory.scope), page=run.dry_run)
+    call.answer(run, run_lines(run, call.memory.scope), page=run.dry_run)
     return 0
 
 
@@ -280,7 +293,7 @@ def cancel(call: Call, run: RunId) -> None:
 
 
 def _answer(call: Call, run: Run) -> None:
-    call.answer(run, _run_lines(run, call.memory.scope), page=True)
+    call.answer(run, run_lines(run, call.memory.scope), page=True)
 
 
 def listing(runs: Sequence[Run], scope_name: Callable[[str], str]) -> Iterator[Line]:
@@ -290,7 +303,7 @@ def listing(runs: Sequence[Run], scope_name: Callable[[str], str]) -> Iterator[L
         return [
             ("yellow", run.run),
             ("dim", ago(run.started) if run.started else ""),
-            ("", run.kind),
+            ("", run.writer or run.kind),
             ("bold", names[run.scope]),
             (_STYLES.get(run.status, ""), run.status),
             ("dim", run.model or run.backend or ""),
@@ -301,7 +314,7 @@ def listing(runs: Sequence[Run], scope_name: Callable[[str], str]) -> Iterator[L
     return table(map(row, runs))
 
 
-def _run_lines(run: Run, here: str) -> Iterator[Line]:
+def run_lines(run: Run, here: str) -> Iterator[Line]:
     """`here` is the scope of the call, which need not be the run's."""
 
     def command(*words: str) -> str:
@@ -324,7 +337,7 @@ def _run_lines(run: Run, here: str) -> Iterator[Line]:
         nothing = f"{what} changed nothing."
         if run.notes and not (run.changes or run.rev):
             yield Line(nothing)
-        done, brief = _DONE.get(run.kind, "Done"), run.kind == "checkpoint"
+        done, brief = _DONE.get(run.writer or run.kind, "Done"), run.kind == "checkpoint"
         yield from outcome(run, command, done=done, would=would, nothing=nothing, brief=brief)
     if run.backend:
         used = [run.backend, run.model, _tokens(run)]

@@ -14,6 +14,7 @@ from gitmem._writers.backends import AGAIN, ModelError
 from gitmem._writers.dream.view import Shown
 from gitmem._writers.model import Model
 from gitmem.errors import GitmemError
+from gitmem.records import Price
 
 _RELATED = 0.45
 _LARGEST_CLUSTER = 24
@@ -72,6 +73,36 @@ def _clusters(
             yield [nodes[each] for each in cluster]
 
 
+def _requests(
+    model: Model,
+    every: Sequence[Sequence[Shown]],
+    pages: Sequence[Sequence[Mapping[str, Any]]],
+    uncued: Container[str],
+) -> Iterator[tuple[Sequence[Shown], dict[str, Any]]]:
+    """Cues are asked for once, with the last page, and for no more than a reply can hold."""
+    for batch in every:
+        asked = [each["id"] for each in batch if each["id"] in uncued]
+        for number, page in enumerate(pages, 1):
+            seen: dict[str, Any] = {"today": date.today().isoformat(), "conversations": page}
+            if asked and number == len(pages):
+                seen["need_cues"] = asked[: max(model.most_operations // 2, 1)]
+            yield batch, seen
+
+
+def price(
+    model: Model,
+    every: Sequence[Sequence[Shown]],
+    pages: Sequence[Sequence[Mapping[str, Any]]],
+    uncued: Container[str],
+) -> Price:
+    requests = _requests(model, every, pages, uncued)
+    tokens = [model.tokens(plan.Reply, {"entries": batch}, seen) for batch, seen in requests]
+    conversations = sum(map(len, pages))
+    return Price(
+        conversations=conversations, requests=len(tokens), tokens=sum(tokens), payer=model.payer
+    )
+
+
 def consult(
     model: Model,
     tree: Tree,
@@ -79,28 +110,20 @@ def consult(
     pages: Sequence[Sequence[Mapping[str, Any]]],
     uncued: Container[str] = (),
 ) -> plan.Reply:
-    """Pages go oldest first. Where replies name the same entry, the later one wins.
-
-    Cues are asked for once, with the last page, and for no more entries than a reply has room for.
-    """
+    """Pages go oldest first. Where replies name the same entry, the later one wins."""
     steps: list[plan.Step] = []
     annotations: list[plan.Step] = []
     summaries = []
-    for batch in every:
+    for batch, seen in _requests(model, every, pages, uncued):
         ids = [entry["id"] for entry in batch]
-        for number, page in enumerate(pages, 1):
-            seen: dict[str, Any] = {"today": date.today().isoformat(), "conversations": page}
-            asked = [id for id in ids if id in uncued][: max(model.most_operations // 2, 1)]
-            if asked and number == len(pages):
-                seen["need_cues"] = asked
-            reply = model.ask(plan.Reply, {"entries": batch}, seen, ids=ids)
-            annotations += _annotations(reply, seen.get("need_cues", ()), ids)
-            changes = (step for step in reply.operations if not isinstance(step, plan.Annotation))
-            whole = [_with_whole_ids(step, ids) for step in changes]
-            taken = {id for step in whole for id in plan.ids_in(step)}
-            steps = [step for step in steps if taken.isdisjoint(plan.ids_in(step))] + whole
-            if whole:
-                summaries.append(reply.summary)
+        reply = model.ask(plan.Reply, {"entries": batch}, seen, ids=ids)
+        annotations += _annotations(reply, seen.get("need_cues", ()), ids)
+        changes = (step for step in reply.operations if not isinstance(step, plan.Annotation))
+        whole = [_with_whole_ids(step, ids) for step in changes]
+        taken = {id for step in whole for id in plan.ids_in(step)}
+        steps = [step for step in steps if taken.isdisjoint(plan.ids_in(step))] + whole
+        if whole:
+            summaries.append(reply.summary)
     summary = summaries[0] if len(summaries) == 1 else None
     return plan.Reply(summary=summary, operations=[*novel(steps, tree), *annotations])
 

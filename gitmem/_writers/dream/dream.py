@@ -1,6 +1,6 @@
 """The dream: consolidates one scope, by a plan from a model, from rules or from a file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from gitmem._entries import cues
 from gitmem._search import reading
@@ -14,11 +14,13 @@ from gitmem._writers.dream import by_model, by_rules, cueing, view
 from gitmem._writers.evidence import Unreviewed
 from gitmem._writers.model import Model
 from gitmem._writers.plan import Plan, Reply
-from gitmem._writers.run import ActiveRun
+from gitmem._writers.run import ActiveRun, Cancelled
 from gitmem._writers.vetoes import Vetoes
-from gitmem.records import Outcome
+from gitmem.records import Outcome, Price
 
 _MOST_RISKS_SHOWN = 12
+_LARGE = 50_000
+"""Tokens, from which on a dream gives its price first."""
 _MOST_REQUESTS = 24
 """Unless the entries alone need more. Conversations that do not fit wait for the next dream."""
 
@@ -39,9 +41,10 @@ def by_backend(
     stale: Mapping[str, str],
     *,
     force: bool,
+    confirm: Callable[[Price], bool] | None,
 ) -> Outcome:
     with run.workspace.reading(run.scope) as history:
-        plan, unreviewed = _plan(run, history, model, transcripts, stale)
+        plan, unreviewed = _plan(run, history, model, transcripts, stale, confirm)
         outcome = _carry_out(run, history, plan, force, insist=False)
     if not model:
         run.notes.append("No model was used, so only rules ran: duplicates, expiry and size.")
@@ -56,6 +59,7 @@ def _plan(
     model: Model | None,
     transcripts: Sequence[str],
     stale: Mapping[str, str],
+    confirm: Callable[[Price], bool] | None,
 ) -> tuple[Plan, Unreviewed | None]:
     tree = history.state().tree()
     reply, unreviewed = Reply(operations=[]), None
@@ -69,6 +73,10 @@ def _plan(
         unreviewed = Unreviewed(run, transcripts, model.room, most_pages)
         if batches[0] or unreviewed.pages[0]:
             uncued = cueing.chosen(tree, history, shown, run.workspace.settings["dream.cues"])
+            price = by_model.price(model, batches, unreviewed.pages, uncued)
+            if confirm and price.tokens >= _LARGE and not confirm(price):
+                run.discard()
+                raise Cancelled
             reply = by_model.consult(model, tree, batches, unreviewed.pages, uncued)
     main = tree.files.get(MAIN_FILE)
     budget = byte_budget(cues.stripped(main.data) if main else b"", run.workspace.settings)

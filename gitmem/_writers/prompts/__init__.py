@@ -8,9 +8,9 @@ from gitmem._home.home import Home
 from gitmem._text import to_text
 from gitmem.errors import InvalidInput
 
-WRITERS = ("checkpoint", "dream", "distill", "profile")
-_WITH_CUES = ("checkpoint", "dream")
-_ON_GATES = {"checkpoint": ("gates",), "dream": ("gates", "gates-in-dream")}
+WRITERS = ("checkpoint", "dream", "learn", "distill", "profile")
+_WITH_CUES = ("checkpoint", "dream", "learn")
+_ON_GATES = {"checkpoint": ("gates",), "learn": ("gates",), "dream": ("gates", "gates-in-dream")}
 _LONGEST = 64 * 1024
 
 
