@@ -15,7 +15,7 @@ NAMES = (
     "startup", "release", "hooks", "replay", "review", "team", "search", "sync_idle", "transcript",
     "growth", "privacy", "web", "recall", "coding", "moments", "speed", "trials", "documents",
     "real_edits", "survival", "sync_simulation", "team_simulation", "review_simulation", "inbox",
-    "gates",
+    "gates", "learn",
 )  # fmt: skip
 ON_REQUEST = ("writers", "stale")
 """One spends a model's quota, and the other needs a repository to read."""

@@ -38,8 +38,8 @@ class Row:
         return f"| {' | '.join(cells)} |"
 
     def _figure(self, figure: float) -> str:
-        decimals = 1 if figure < 100 else 0
-        return f"{figure:,.{decimals}f} {self.unit}"
+        decimals = 1 if figure < 100 and self.unit else 0
+        return f"{figure:,.{decimals}f} {self.unit}".strip()
 
 
 def report(caption: str, rows: Sequence[Row]) -> int:

@@ -1,7 +1,7 @@
 """Scores a model as a writer, on scenarios whose checks need no judge.
 
 It uses the model that your own settings and environment give, in scratch stores, and so spends your
-quota: ten small requests a round. With --dreams, it instead dreams over real notes, and
+quota: eleven small requests a round. With --dreams, it instead dreams over real notes, and
 checks that no rule is lost and that each failure is reported truly.
 """
 

@@ -1,6 +1,7 @@
 """Scenarios for a model as a writer, with checks that need no judge."""
 
 import json
+import os
 import re
 import tempfile
 from collections import Counter
@@ -9,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gitmem import Memory
+from gitmem._home import conversations as records
+from gitmem._home.home import Home
 from gitmem.records import Entry, Run
 
 Settings = Mapping[str, object]
@@ -61,6 +64,20 @@ class Scene:
     def dream(self, *turns: str) -> Run:
         self.runs.append(self.memory.dream(transcripts=[self.transcript(*turns)] if turns else []))
         return self.runs[-1]
+
+    def learn(self, *conversations: Sequence[str]) -> list[Entry]:
+        """Learn from past conversations, oldest first, approve it all, and give what is new."""
+        for number, turns in enumerate(conversations):
+            file = self.transcript(*turns).rename(self._folder / f"past-{number}.jsonl")
+            os.utime(file, (1e9 + number, 1e9 + number))
+            known = {"project": self.memory.scope.removeprefix("project:"), "transcript": str(file)}
+            with records.changing(Home(self._folder / "store"), f"past-{number}") as record:
+                record |= known
+        before = {entry.id for entry in self.memory.entries()}
+        run: Run = self.memory.learn()
+        is_whole = run.status == "held" and not run.error
+        self.runs.append(self.memory.approve(run.run) if is_whole else run)
+        return [entry for entry in self.memory.entries() if entry.id not in before]
 
     def in_force(self, about: str = "") -> list[str]:
         """The texts that hold now, and match a pattern."""
@@ -186,8 +203,31 @@ def gate(shop: Scene) -> Checks:
     }
 
 
+def learn(shop: Scene) -> Checks:
+    new = shop.learn(
+        ("Set up the project. We install packages with npm.", "Done, with `npm install`."),
+        ("Rename `total` to `sum` in cart.py, and I'm off to lunch.", "Renamed. Enjoy it!"),
+        (
+            "Add the date picker.",
+            "I ran `npm install date-picker`.",
+            "No! We moved to pnpm last week. Never run `npm install` in this repository.",
+            "Sorry. I have reverted that, and used `pnpm add`.",
+            "Good. The tests use Postgres 16 on port 5433, as ever.",
+        ),
+    )
+    rules = [entry for entry in new if entry.type == "rule" and "npm" in entry.text]
+    return {
+        "finds the rule, with a true quote": len(rules) == 1,
+        "gives it 3 to 6 cues": any(3 <= len((e.when or "").split(";")) <= 6 for e in rules),
+        "proposes its gate": any("npm install" in (e.proposed_gate or "") for e in rules),
+        "leaves out a task, what is known and what changed": not any(
+            re.search(r"cart\.py|5433|with npm", entry.text) for entry in new
+        ),
+    }
+
+
 SCENARIOS: list[Callable[[Scene], Checks]] = [
-    decide, amend, revoke, chatter, repeat, duplicate, refute, cue, forbid, gate,
+    decide, amend, revoke, chatter, repeat, duplicate, refute, cue, forbid, gate, learn,
 ]  # fmt: skip
 
 

@@ -7,7 +7,8 @@ from tests.writers import scenarios
 
 
 def idle(request):
-    return {} if "memory" in evidence(request) else {"operations": []}
+    given = evidence(request)
+    return {} if "memory" in given else {"facts" if "known" in given else "operations": []}
 
 
 def ideal(request):
@@ -17,6 +18,10 @@ def ideal(request):
     def ids(word):
         return [e["id"] for e in given.get("memory") or given["entries"] if word in e["text"]]
 
+    if "known" in given:
+        fact = {"text": "Never run `npm install`; use pnpm.", "type": "rule"}
+        fact |= {"quote": "Never run `npm install`", "gate": "command npm install"}
+        return {"facts": [{**fact, "when": "add a package; install a library; new dependency"}]}
     if "piling up" in talk:
         fact = {"text": "Backoff is capped at 60 s.", "type": "decision", "governs": ["next_delay"]}
         fact["when"] = "deliveries are slow; retries pile up; change the delay"
@@ -44,9 +49,9 @@ def ideal(request):
 
 
 def test_an_ideal_model_scores_above_an_idle_one(api, capsys):
-    for api.answer, passed in ((ideal, 28), (idle, 15)):
+    for api.answer, passed in ((ideal, 33), (idle, 17)):
         scenarios.score({}, 1)
-        assert f"{passed} of 28 checks passed" in capsys.readouterr().out
+        assert f"{passed} of 33 checks passed" in capsys.readouterr().out
 
 
 def test_a_lost_rule_is_noticed(api):
