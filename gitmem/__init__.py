@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from gitmem import _hooks, _mcp, _recovery, _shell, _spelling, _workspace  # noqa: F401
     from gitmem._memory import Memory
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = [
     "Ambiguous", "Disabled", "GitmemError", "InvalidInput", "Memory", "NotFound", "StoreError",
 ]  # fmt: skip

@@ -24,6 +24,7 @@ from gitmem import (
     _purge,
     _recovery,
     _search,
+    _setup,
     _sync,
     _team,
     _writers,
@@ -59,9 +60,11 @@ from gitmem.records import (
     Revision,
     Run,
     ScrubResult,
+    Setup,
     Skill,
     Stale,
     Status,
+    Suggestion,
     SyncResult,
     Upkeep,
 )
@@ -802,6 +805,25 @@ class Memory:
     def history(self, query: str, *, limit: int = 10, around: int = 1) -> list[Message]:
         """Messages of the project's past conversations, or of this session's, best match first."""
         return _search.conversations.history(self._workspace, query, limit, around)
+
+    @recovering
+    def suggestions(self, *, if_empty: bool = False) -> list[Suggestion]:
+        """The first steps that are still to take. It reads no entries, and so is quick.
+
+        With `if_empty`, there are none once anything has been stored in the scope.
+        """
+        is_empty = not self._workspace.scope.head()
+        if if_empty and not is_empty:
+            return []
+        return _health.suggestions.first_steps(self._workspace, is_empty)
+
+    @recovering
+    def setup(self, *, dry_run: bool = False) -> Setup:
+        """Connect the clients on this machine, import the project's notes, and check the result.
+
+        It calls no model and changes no setting. A step that fails is reported, and not raised.
+        """
+        return _setup.run.setup(self._workspace, dry_run)
 
     @recovering
     def install(self, client: str, *, trust: bool = True, dry_run: bool = False) -> Installation:

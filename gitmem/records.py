@@ -569,6 +569,8 @@ class Status:
     """The changes of the project's team that wait to be accepted."""
     team_entries: int = 0
     """The entries that agents get from the project's team, besides the scope's own."""
+    suggestions: tuple[Suggestion, ...] = ()
+    """What would make memory more useful. Unlike warnings, they say that nothing is wrong."""
 
 
 @_record
@@ -639,6 +641,69 @@ class Installation:
     files: tuple[str, ...]
     diff: str
     dry_run: bool = False
+
+
+@_record
+class Suggestion:
+    """A next step that a person may want to take, and why."""
+
+    command: str
+    reason: str
+
+
+@_record
+class SetupStep:
+    """What `setup` did about one client, or one file or folder of notes, or in a dry run would."""
+
+    name: str
+    action: Literal["connect", "import", "update", "none", "skip", "failed"]
+    reason: str | None = None
+    """Why there was nothing to do, or why it was skipped or failed."""
+    hint: str | None = None
+    files: tuple[str, ...] = ()
+    """The client's files that change."""
+    entries: int = 0
+    """How many the import adds, changes or removes."""
+    rev: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+@_record
+class Background:
+    """Work that asks a model without being asked to. `payer` says whose quota it spends."""
+
+    writer: str
+    when: str
+    payer: str
+
+
+@_record
+class Setup:
+    """What `setup` did, or in a dry run would do. `project` is a folder, or None outside one."""
+
+    project: str | None
+    clients: tuple[SetupStep, ...] = ()
+    notes: tuple[SetupStep, ...] = ()
+    checks: tuple[Check, ...] = ()
+    background: tuple[Background, ...] = ()
+    no_background: str | None = None
+    """A sentence on why no background work uses a model, if none does."""
+    remote: str | None = None
+    """The personal remote, if there is one."""
+    offers: tuple[Suggestion, ...] = ()
+    undo: tuple[str, ...] = ()
+    """The commands that take it back."""
+    dry_run: bool = False
+
+    @property
+    def has_work(self) -> bool:
+        steps = (*self.clients, *self.notes)
+        return any(step.action in ("connect", "import", "update") for step in steps)
+
+    @property
+    def has_failed(self) -> bool:
+        is_broken = any(check.status == "problem" for check in self.checks)
+        return is_broken or any(step.action == "failed" for step in (*self.clients, *self.notes))
 
 
 @_record

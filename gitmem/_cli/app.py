@@ -2,37 +2,38 @@
 
 import inspect
 import textwrap
-from collections.abc import Callable
-from importlib.metadata import version
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from gitmem._cli import catalog, completion, terminal
+from gitmem._cli import catalog, completion, terminal, version
 from gitmem._cli.call import Call, WrongCall
 from gitmem._cli.params import REQUIRED, Declared, Parsed, declared
 from gitmem._cli.text import Line
 from gitmem._spelling import closest
 
-HELP = """Versioned memory for coding agents: markdown files, with git as their history.
+HELP = """Versioned memory for coding agents: markdown files, kept in git.
 
-A command acts on the current directory's project. After the command's name, -g, --session ID
-or --project PATH_OR_ID picks another scope, and --json prints one JSON value.
+A command acts on this folder's project, unless -g, --session ID or --project PATH_OR_ID follows
+its name. With --json it prints one JSON value.
 
-    gitmem demo
-    gitmem add "Tests need Postgres on port 5433."
-    gitmem diff dream
-    gitmem rollback --help
+    gitmem help --all    # every command; `gitmem help COMMAND` explains one
 """
 
 
 def parse(argv: list[str]) -> Parsed | int:
     """The command and its values, or an exit code if typer has answered the call itself."""
+    lists_all = argv[:1] in (["help"], ["--help"], ["-h"]) and argv[1:] == ["--all"]
+    if lists_all:
+        argv = []
     if not argv or argv[0] == "help":
         argv = [*argv[1:], "--help"]
     try:
-        parsed: Parsed | int = build().main(argv, prog_name="gitmem", standalone_mode=False)
+        parsed: Parsed | int = build(lists_all).main(
+            argv, prog_name="gitmem", standalone_mode=False
+        )
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 0
     except typer.TyperException as error:
@@ -40,7 +41,7 @@ def parse(argv: list[str]) -> Parsed | int:
     return parsed
 
 
-def build() -> TyperGroup:
+def build(lists_all: bool = False) -> TyperGroup:
     root = _group(HELP, add_completion=True)
     root.callback()(_root_options)
     groups = {"": root}
@@ -52,7 +53,8 @@ def build() -> TyperGroup:
         prose, examples = split_help(inspect.getdoc(catalog.load(name)) or "")
         groups[group].command(word, cls=_Command, help=prose, epilog=examples)(_collector(name))
     program = typer.main.get_command(root)
-    assert isinstance(program, TyperGroup)
+    assert isinstance(program, _Group)
+    program.topics = catalog.TOPICS if lists_all else catalog.DAILY
     return program
 
 
@@ -68,6 +70,9 @@ class _Command(TyperCommand):
 
 
 class _Group(TyperGroup):
+    topics: Mapping[str, Iterable[str]]
+    """What the help of the whole program lists."""
+
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
         _write_examples(self.epilog, formatter)
 
@@ -75,9 +80,9 @@ class _Group(TyperGroup):
         if ctx.parent:
             super().format_commands(ctx, formatter)
             return
-        width = max(map(len, self.commands))
-        for topic, names in catalog.TOPICS.items():
-            words = dict.fromkeys(name.split()[0] for name in names)
+        width = max(len(name.split()[0]) for names in self.topics.values() for name in names)
+        for topic, names in self.topics.items():
+            words = dict.fromkeys(name.split()[0] for name in names if name in catalog.COMMANDS)
             with formatter.section(topic):
                 formatter.write_dl(
                     [(w.ljust(width), self.commands[w].get_short_help_str(80)) for w in words]
@@ -104,7 +109,7 @@ def _group(text: str, *, add_completion: bool) -> typer.Typer:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        terminal.show([Line(f"gitmem {version('gitmem')}")])
+        terminal.show([Line(f"gitmem {version.full()}")])
         raise typer.Exit
 
 

@@ -4,30 +4,62 @@ from collections.abc import Callable
 from importlib import import_module
 
 TOPICS = {
+    "Getting started": {
+        "setup": "setup.setup",
+        "learn": "learn.learn",
+        "demo": ".demo.demo",
+    },
     "Entries": {
+        "status": "files.status",
+        "list": "entries.list_entries",
+        "search": "search.search",
         "add": "entries.add",
         "edit": "entries.edit",
         "forget": "entries.forget",
-        "list": "entries.list_entries",
-        "search": "search.search",
         "stale": "search.stale",
-    },
-    "Files": {
-        "path": "files.path",
-        "status": "files.status",
-        "reconcile": "files.reconcile",
-        "import": "files.import_notes",
-        "export": "files.export",
     },
     "History": {
         "review": "review.review",
+        "rollback": "history.rollback",
         "log": "history.log",
         "diff": "history.diff",
         "show": "history.show",
         "blame": "history.blame",
-        "rollback": "history.rollback",
         "restore": "history.restore",
         "ui": "ui.ui",
+    },
+    "Agents": {
+        "context": "agents.context",
+        "enforce": "gates.enforce",
+        "history": "agents.history",
+        "install": "agents.install",
+        "uninstall": "agents.uninstall",
+        "adopt": "agents.adopt",
+        "hook": "agents.hook",
+        "mcp": "agents.mcp",
+    },
+    "Files": {
+        "import": "files.import_notes",
+        "export": "files.export",
+        "path": "files.path",
+        "reconcile": "files.reconcile",
+    },
+    "Writers": {
+        "dream": "writers.dream",
+        "runs list": "writers.list_runs",
+        "runs show": "writers.show",
+        "runs approve": "writers.approve",
+        "runs reject": "writers.reject",
+        "runs reopen": "writers.reopen",
+        "runs cancel": "writers.cancel",
+        "checkpoint": "writers.checkpoint",
+        "distill": "writers.distill",
+        "skills list": "writers.skills_list",
+        "skills install": "writers.skills_install",
+        "profile": "writers.profile",
+        "digest add": "writers.digest_add",
+        "digest list": "writers.digest_list",
+        "prompts": "writers.prompts",
     },
     "Sync": {
         "remote add": "sync.remote_add",
@@ -47,39 +79,12 @@ TOPICS = {
         "team withdraw": "team.withdraw",
         "share": "team.share",
     },
-    "Agents": {
-        "install": "agents.install",
-        "uninstall": "agents.uninstall",
-        "context": "agents.context",
-        "enforce": "gates.enforce",
-        "history": "agents.history",
-        "adopt": "agents.adopt",
-        "hook": "agents.hook",
-        "mcp": "agents.mcp",
-    },
-    "Writers": {
-        "learn": "learn.learn",
-        "dream": "writers.dream",
-        "checkpoint": "writers.checkpoint",
-        "distill": "writers.distill",
-        "skills list": "writers.skills_list",
-        "skills install": "writers.skills_install",
-        "digest add": "writers.digest_add",
-        "digest list": "writers.digest_list",
-        "profile": "writers.profile",
-        "prompts": "writers.prompts",
-        "runs list": "writers.list_runs",
-        "runs show": "writers.show",
-        "runs approve": "writers.approve",
-        "runs reject": "writers.reject",
-        "runs reopen": "writers.reopen",
-        "runs cancel": "writers.cancel",
-    },
     "Privacy": {
         "scrub": "privacy.scrub",
         "purge": "privacy.purge",
     },
     "Upkeep": {
+        "doctor": "upkeep.doctor",
         "config get": "upkeep.get",
         "config set": "upkeep.set_value",
         "config unset": "upkeep.unset",
@@ -88,12 +93,17 @@ TOPICS = {
         "project link": "upkeep.project_link",
         "semantic setup": "search.setup",
         "semantic remove": "search.remove",
-        "doctor": "upkeep.doctor",
         "gc": "upkeep.gc",
-        "demo": ".demo.demo",
     },
 }
 COMMANDS = {name: target for topic in TOPICS.values() for name, target in topic.items()}
+DAILY = {
+    "Start": ("setup", "learn"),
+    "See and change memory": ("status", "list", "search", "add", "edit", "forget", "context"),
+    "Review and undo": ("review", "log", "diff", "rollback", "ui"),
+    "Keep it working": ("enforce", "dream", "sync", "usage", "doctor"),
+}
+"""What `gitmem --help` lists, in the order of use. It has to fit a screen."""
 
 GROUPS = {
     "skills": """List distilled skills, or install one into an agent.

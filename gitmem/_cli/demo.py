@@ -50,7 +50,7 @@ def demo(
         tour = _Tour(root, silent=call.json)
         _story(tour)
     ending = f"The tour's files are in {root}." if keep else "The temporary store is gone."
-    closing = f"{ending} Start on your own notes with: gitmem import PATH"
+    closing = f"{ending} To start on your own notes, run this in a project: gitmem setup"
     call.answer(tour.steps, [Line(), Line(("bold", closing), hang=1)])
 
 

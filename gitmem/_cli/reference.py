@@ -27,7 +27,9 @@ _CONVENTIONS = """\
 - Control and text-direction characters in memory are printed as `\\x1b` or `<U+202E>`. A piped
   `diff --raw` is the exception: it is exact, so that `git apply` takes it.
 - `gitmem --install-completion` sets up bash, zsh, fish or PowerShell to complete commands, ids,
-  revisions, kinds, types, projects and settings. `gitmem --version` prints the version.
+  revisions, kinds, types, projects and settings. `gitmem --version` prints the version, and after
+  a `+` a fingerprint of the source, which tells two releases apart.
+- `gitmem --help` lists the daily commands, and `gitmem help --all` every one.
 
 | variable | meaning |
 |---|---|

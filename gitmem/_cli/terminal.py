@@ -99,10 +99,21 @@ def progress(message: str) -> None:
         _progress_shown = bool(message)
 
 
-def confirm(question: str) -> bool:
-    sys.stderr.write(f"{Line(question).render()[0]} [y/N] ")
+def confirm(question: str, *, default: bool = False) -> bool:
+    """`default` is what Enter alone means. The end of input is always a no."""
+    answer = _answer_to(f"{question} {'[Y/n]' if default else '[y/N]'}")
+    return default if answer.isspace() else answer.strip().lower() in ("y", "yes")
+
+
+def ask(question: str) -> str:
+    return _answer_to(question).strip()
+
+
+def _answer_to(question: str) -> str:
+    progress("")
+    sys.stderr.write(f"{Line(question).render()[0]} ")
     sys.stderr.flush()
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return sys.stdin.readline()
 
 
 def choose(question: str, choices: dict[str, str]) -> str:

@@ -31,6 +31,7 @@ _UNASKED_MODES = ("bypassPermissions", "dontAsk")
 
 
 class ClaudeCode(Client):
+    program_names = ("claude",)
     folder_variable, folder_name = "CLAUDE_CONFIG_DIR", ".claude"
     matchers = {"PreToolUse": _ALL_BUT_IDLE_TOOLS}  # noqa: RUF012 - never changed
     events = (*Client.events, "InstructionsLoaded")
@@ -77,8 +78,7 @@ class ClaudeCode(Client):
     def registered(self) -> Registered:
         settings, state = self._files()
         found, obstacles = _clients.registration.commands(settings), []
-        plugins = settings.part("enabledPlugins").items()
-        if any(name.startswith("gitmem@") and on for name, on in plugins):
+        if self.has_plugin():
             if not found:
                 plugin = _clients.registration.Command(["gitmem"], None)
                 found = {event: self.handler(plugin, event)["command"] for event in self.events}
@@ -97,6 +97,11 @@ class ClaudeCode(Client):
             obstacles + off,
             against_gates=off + _clients.registration.hindrances(settings, self),
         )
+
+    def has_plugin(self) -> bool:
+        settings = _clients.settings_file.SettingsFile(self.folder("settings.json"))
+        plugins = settings.part("enabledPlugins").items()
+        return any(name.startswith("gitmem@") and on for name, on in plugins)
 
     def skill_file(self, name: str, file: str) -> str:
         return file

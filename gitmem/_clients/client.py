@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem import _clients, _text
-from gitmem._home import processes
+from gitmem._home import processes, programs
 from gitmem.errors import GitmemError
 
 if TYPE_CHECKING:
@@ -122,6 +122,8 @@ class Client:
     folder_variable = ""
     folder_name = ""
     """Its own folder is the one that the variable names, or else this one in the user's home."""
+    program_names: tuple[str, ...] = ()
+    """The names by which a person starts it."""
     events: tuple[str, ...] = (
         "SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop", "SessionEnd",
         "PreToolUse", "PostToolUseFailure", "SubagentStart",
@@ -179,6 +181,20 @@ class Client:
 
     def registered(self) -> "Registered":
         raise NotImplementedError
+
+    def is_present(self) -> bool:
+        """Whether this machine has its folder or its program."""
+        return os.path.isdir(self.folder()) or any(map(programs.find, self.program_names))
+
+    def is_connected(self) -> bool:
+        if not os.path.isdir(self.folder()):
+            return False
+        found = self.registered()
+        return bool(found.hooks or found.server)
+
+    def has_plugin(self) -> bool:
+        """Whether a plugin connects it, so that `install` would make every hook run twice."""
+        return False
 
     def skill_file(self, name: str, file: str) -> str:
         """Where in its folder a skill, persona or command goes. `file` is its path in memory."""

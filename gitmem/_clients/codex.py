@@ -38,6 +38,7 @@ _PATCH_PROGRAMS = ("apply_patch", "applypatch")
 
 
 class Codex(Client):
+    program_names = ("codex",)
     folder_variable, folder_name = "CODEX_HOME", ".codex"
     events = tuple(event for event in Client.events if event != "PostToolUseFailure")
     # None runs in the background: its hook after a tool call is the one that recalls for an error.

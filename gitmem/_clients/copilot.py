@@ -26,6 +26,7 @@ _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instruc
 
 
 class Copilot(ParentClient):
+    program_names = ("copilot",)
     folder_variable, folder_name = "COPILOT_HOME", ".copilot"
     event_names = {  # noqa: RUF012 - never changed
         "SessionStart": "sessionStart",

@@ -20,6 +20,7 @@ _WRITING_TOOLS = ("Write", "StrReplace", "Delete")
 
 
 class Cursor(Client):
+    program_names = ("cursor", "cursor-agent")
     folder_name = ".cursor"
     # Its hooks for a prompt, a failure and a subagent cannot add to the context.
     event_names = {  # noqa: RUF012 - never changed

@@ -29,6 +29,7 @@ _ENDED = (
 
 
 class Gemini(ParentClient):
+    program_names = ("gemini",)
     event_names = {  # noqa: RUF012 - never changed
         "SessionStart": "SessionStart",
         "UserPromptSubmit": "BeforeAgent",

@@ -23,6 +23,7 @@ _REFUSING = "permissionDecision"
 
 
 class OpenCode(ParentClient):
+    program_names = ("opencode",)
     takes_trust = False
     events = tuple(event for event in ParentClient.events if event != "PostToolUseFailure")
     tools = dict.fromkeys(("bash", "apply_patch"), "command") | {

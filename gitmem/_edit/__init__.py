@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from gitmem import _lazy
 
-__all__ = ["cast", "entries", "files", "imports", "sources"]
+__all__ = ["cast", "conventions", "entries", "files", "imported", "imports", "sources"]
 
 if TYPE_CHECKING:
-    from gitmem._edit import cast, entries, files, imports, sources
+    from gitmem._edit import cast, conventions, entries, files, imported, imports, sources
 else:
     __getattr__ = _lazy.modules(__name__, __all__)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gitmem._edit.sources import Source, fingerprint
+from gitmem._edit.sources import Source, fingerprint, is_in
 from gitmem._entries import ids
 from gitmem._entries.document import Document
 from gitmem._home import disk, state, trace
@@ -29,6 +29,15 @@ class Imported:
 
     def _path(self, key: str) -> str:
         return os.path.join(self._checkout or "", key)
+
+    def sources(self) -> list[str]:
+        """The files that were imported, and the files and folders that a person named."""
+        keys = (*self._roots, *(row["source"] for row in self._files.values()))
+        return [self._path(key) for key in dict.fromkeys(keys)]
+
+    def has(self, path: str) -> bool:
+        """Whether that file, or anything in that folder, was imported."""
+        return any(is_in(source, path) for source in self.sources())
 
     def earlier_texts(self, root: str) -> set[str]:
         """Of a source that the first release imported, which kept only hashes of its texts."""

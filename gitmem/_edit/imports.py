@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
+from gitmem._edit import conventions
 from gitmem._edit.imported import Imported
 from gitmem._edit.sources import Reader, Source
 from gitmem._entries import blocks, document, ids, meaning
@@ -30,6 +31,10 @@ from gitmem.records import Outcome
 def import_notes(workspace: Workspace, path: Path, dry_run: bool) -> Outcome:
     given = os.path.abspath(os.path.expanduser(path))
     root = os.path.join(os.path.realpath(os.path.dirname(given)), os.path.basename(given))
+    if twin := _imported_twin(workspace, root):
+        done = import_notes(workspace, twin, dry_run)
+        note = f"It says the same as {twin}, which was imported, so that is followed in its place."
+        return replace(done, notes=(*done.notes, note))
     files = scrubbing.Files(workspace.scope)
     reader = Reader(
         checkout_of(workspace), workspace.warn, partial(_scrub, workspace, files, dry_run)
@@ -37,6 +42,22 @@ def import_notes(workspace: Workspace, path: Path, dry_run: bool) -> Outcome:
     found = reader.read(os.fspath(path))
     root = os.path.realpath(root) if os.path.isdir(root) else root
     return take_in(workspace, workspace.scope, root, found, dry_run, files)
+
+
+def _imported_twin(workspace: Workspace, path: str) -> str | None:
+    """A project often has one guide under the names of several clients."""
+    checkout = checkout_of(workspace)
+    record = Imported(workspace.scope, checkout)
+    if not checkout or record.has(path):
+        return None
+    return conventions.twin_of(path, record.sources(), checkout)
+
+
+def files_of(workspace: Workspace, path: str) -> list[str]:
+    """Those that an import would read. It says nothing, and changes nothing."""
+    files = scrubbing.Files(workspace.scope)
+    reader = Reader(checkout_of(workspace), str, lambda name, data: files.data(name, data)[0])
+    return [each.path for each in reader.read(path).values()]
 
 
 def checkout_of(workspace: Workspace) -> str | None:

@@ -52,7 +52,7 @@ class Reader:
             )
         is_folder = os.path.isdir(path)
         top = os.path.realpath(path if is_folder else os.path.dirname(path))
-        self._bounds = self._checkout if self._checkout and _is_in(top, self._checkout) else top
+        self._bounds = self._checkout if self._checkout and is_in(top, self._checkout) else top
         if not is_folder:
             name = os.path.basename(path)
             if not name.lower().endswith((*_SUFFIXES, ".txt")) and os.path.splitext(name)[1]:
@@ -65,7 +65,7 @@ class Reader:
                 ) from error
             return self._found
         passed: list[str] = []
-        for name in _walk(top, passed):
+        for name in walk(top, passed):
             self._try(os.path.join(top, name), name)
         if not any(each.document for each in self._found.values()):
             raise NotFound(f"{given} holds no markdown file", "give a folder with .md files in it")
@@ -92,7 +92,7 @@ class Reader:
         relative = _relative(path, self._bounds)
         if notes.is_guide(name):
             name, folder = relative, ""
-        folder = _package_of(relative) or folder
+        folder = package_of(relative) or folder
         name = name if paths.is_markdown(name) else f"{posixpath.splitext(name)[0]}.md"
         if not self._names.admit(name := paths.file_name(name, ())):
             raise limits.Unreadable("another file there has the same name")
@@ -130,7 +130,7 @@ class Reader:
             for word, target in zip(words, map(os.path.realpath, targets), strict=True):
                 if not word.lower().endswith((*_SUFFIXES, ".txt")):
                     why = "it is not a markdown file" if is_pointer else ""
-                elif not _is_in(target, self._bounds):
+                elif not is_in(target, self._bounds):
                     why = "it is outside the project"
                 elif not os.path.isfile(target):
                     why = "there is no such file"
@@ -144,7 +144,7 @@ class Reader:
         return draft.files()[name]
 
 
-def _is_in(path: str, folder: str) -> bool:
+def is_in(path: str, folder: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
@@ -152,7 +152,7 @@ def _relative(path: str, folder: str) -> str:
     return os.path.relpath(path, folder).replace(os.sep, "/")
 
 
-def _package_of(relative: str) -> str:
+def package_of(relative: str) -> str:
     """The folder that a guide, or a tool's file of rules, is about; "" is the whole project."""
     *folders, name = relative.split("/")
     hidden = next((n for n, folder in enumerate(folders) if folder.startswith(".")), None)
@@ -183,7 +183,7 @@ def _require_merged(parsed: Document) -> None:
         )
 
 
-def _walk(top: str, passed: list[str]) -> Iterator[str]:
+def walk(top: str, passed: list[str]) -> Iterator[str]:
     def unreadable(error: OSError) -> None:
         passed.append(f"{_relative(str(error.filename), top)}/ (unreadable)")
 
@@ -201,7 +201,7 @@ def _walk(top: str, passed: list[str]) -> Iterator[str]:
 
 def fingerprint(root: str, files: Sequence[str]) -> str:
     """It changes with anything that an import of `root`, which read these files, would read."""
-    inside = (os.path.join(root, name) for name in _walk(root, [])) if os.path.isdir(root) else ()
+    inside = (os.path.join(root, name) for name in walk(root, [])) if os.path.isdir(root) else ()
     digest = sha256()
     for path in sorted({*files, *inside}):
         is_readable = os.path.isfile(path) and os.access(path, os.R_OK)

@@ -12,7 +12,7 @@ from gitmem._agents import adopt, export
 from gitmem._edit.imported import Imported
 from gitmem._edit.imports import checkout_of
 from gitmem._entries.diff import Delta, records
-from gitmem._health import overflow
+from gitmem._health import dream_due, overflow, suggestions
 from gitmem._history import review
 from gitmem._home import faults, kinds, scrub_version
 from gitmem._home.scope import Scope
@@ -77,6 +77,10 @@ def status(workspace: Workspace) -> Status:
             unseen=review.News(workspace, capture=False).count(),
             waiting=waiting.count(workspace, workspace.team),
             team_entries=_from_team(workspace),
+            suggestions=(
+                *suggestions.first_steps(workspace, is_empty=not (entries or pending)),
+                *dream_due.suggestion(workspace, history, entries),
+            ),
         )
 
 

@@ -18,7 +18,7 @@ _LIBRARIES = ("markdown_it", "tantivy")
 """Those whose work is in a cache."""
 _NOT_STAMPED = (
     "__pycache__", "_browse", "_cli", "_clients", "_edit", "_health", "_inbox", "_privacy",
-    "_purge", "_sync", "_web", "_writers",
+    "_purge", "_setup", "_sync", "_web", "_writers",
 )  # fmt: skip
 """These put nothing into a cache. Every hook pays for each file that is stamped."""
 _PREFIX = "v-"

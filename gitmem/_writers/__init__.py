@@ -4,7 +4,17 @@ from typing import TYPE_CHECKING
 
 from gitmem import _lazy
 
-__all__ = ["amending", "approval", "backlog", "dispatch", "endings", "prompts", "run_log", "skills"]
+__all__ = [
+    "amending",
+    "approval",
+    "backlog",
+    "dispatch",
+    "endings",
+    "model",
+    "prompts",
+    "run_log",
+    "skills",
+]
 
 if TYPE_CHECKING:
     from gitmem._writers import (
@@ -13,6 +23,7 @@ if TYPE_CHECKING:
         backlog,
         dispatch,
         endings,
+        model,
         prompts,
         run_log,
         skills,

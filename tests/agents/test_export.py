@@ -46,7 +46,7 @@ def test_a_block_is_kept_current_and_neither_imported_nor_injected(noted, memory
 
     assert noted.json("import", "AGENTS.md")["changes"] == []
     assert RULE not in memory.context(client="codex").text
-    assert "Nothing needs attention" in noted.run("status").out
+    assert noted.json("status")["warnings"] == []
     memory.forget(memory.search("migrations")[0].id)
     assert "an export is out of date" in noted.run("status").out
     noted.run("export", "--to", "AGENTS.md")

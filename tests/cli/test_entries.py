@@ -6,7 +6,9 @@ def test_add_list_edit_and_forget(machine, transcript):
         machine,
         """
         $ gitmem list
-        No entries in project api. Start with `gitmem add TEXT` or `gitmem import PATH`.
+        No entries in project api.
+        No agent is connected: `gitmem setup`
+        Store a first note: `gitmem add TEXT`
         $ gitmem add "Never run migrations against staging." --type rule --pin
         Stored in MEMORY.md: Rules
           ac3f4ce7  Never run migrations against staging.  (pinned)
@@ -86,6 +88,7 @@ def test_status_shows_hand_edits_until_they_are_committed(noted):
     assert noted.run("reconcile").out == "No hand edits.\n"
     assert "1 revision to see with gitmem review" in noted.run("status").out
     noted.run("review")
+    noted.run("install", "codex")
     assert noted.run("status").out.endswith("Sync:  no remote\nNothing needs attention.\n")
 
 

@@ -239,6 +239,7 @@ def test_review_shows_a_dream_once_with_the_command_that_rolls_it_back(dreamed, 
           Undo: gitmem rollback rev0002
         $ gitmem review
         Nothing is new.
+        No agent is connected: `gitmem setup`
         $ gitmem diff dream --stat
         MEMORY.md        1 added, 1 removed, 1 changed, 1 merged
         MEMORY-style.md  1 moved

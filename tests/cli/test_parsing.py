@@ -1,12 +1,17 @@
 import inspect
+import json
+import re
 import shlex
 from functools import cache
+from importlib import metadata
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitmem._cli import app, catalog, quick
+from gitmem import __version__
+from gitmem._cli import app, catalog, quick, version
 from gitmem._cli.call import Call
 from gitmem._cli.params import declared
 
@@ -48,16 +53,39 @@ def test_every_command_has_help_with_examples_that_parse(machine, name):
         assert quick.parse(argv)[0] == name
 
 
-def test_the_overview_lists_every_command(machine):
-    overview = machine.run().out
-    assert overview == machine.run("--help").out == machine.run("help").out
-    assert all(f"\n  {name.split()[0]} " in overview for name in catalog.COMMANDS)
+def test_the_overview_has_the_daily_commands_and_fits_a_screen(machine):
+    overview = machine.run(env={"COLUMNS": "80"}).out
+    assert machine.run().out == machine.run("--help").out == machine.run("help").out
+    assert len(overview.splitlines()) <= 45
+    assert max(map(len, overview.splitlines())) <= 80
+    listed = re.findall(r"(?m)^  ([a-z]+)  +[A-Z]", overview)
+    assert listed[:3] == ["setup", "learn", "status"]
+    assert "purge" not in listed and "gitmem help --all" in overview
+    assert "...\n" not in overview.partition("\n")[2]
 
 
-def test_version(machine):
-    from importlib.metadata import version
+def test_help_lists_every_command_on_request_and_explains_each(machine):
+    everything = machine.run("help", "--all").out
+    assert all(f"\n  {name.split()[0]} " in everything for name in catalog.COMMANDS)
+    assert machine.run("help", "purge").out == machine.run("purge", "--help").out
 
-    assert machine.run("--version").out == f"gitmem {version('gitmem')}\n"
+
+def test_the_version_is_the_same_everywhere(machine):
+    manifest = Path(__file__).parents[2] / "hooks" / ".claude-plugin" / "plugin.json"
+    assert json.loads(manifest.read_text())["version"] == __version__ == metadata.version("gitmem")
+    assert re.fullmatch(rf"gitmem {__version__}\+[0-9a-f]{{8}}\n", machine.run("--version").out)
+
+
+def test_the_fingerprint_follows_the_source_and_not_how_it_was_installed(tmp_path):
+    (tmp_path / "a.py").write_bytes(b"one\n")
+    first = version.full(tmp_path)
+    (tmp_path / "a.py").write_bytes(b"one\r\n")
+    (tmp_path / "a.pyc").write_bytes(b"compiled")
+    (tmp_path / "_demo_notes").mkdir()
+    (tmp_path / "_demo_notes" / "notes.md").write_bytes(b"shipped")
+    assert version.full(tmp_path) == first
+    (tmp_path / "a.py").write_bytes(b"two\n")
+    assert version.full(tmp_path) != first
 
 
 def test_a_wrong_call_exits_2_with_a_hint(machine, transcript):

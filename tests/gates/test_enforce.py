@@ -45,6 +45,7 @@ def test_from_proposal_to_evidence(machine, transcript):  # noqa: F811
         Lift it: gitmem enforce ab6de3cc --off
         $ gitmem review
         Nothing is new.
+        1 past conversation is unread: `gitmem learn`
         """.replace("2026-12-01", ago(talk.user("")["timestamp"])),
     )
     for session in ("first", "second", "second"):

@@ -78,7 +78,7 @@ def context(
     command: Annotated[str | None, Param("--command TEXT", "What this command recalls.")] = None,
     why: Annotated[str | None, Param("--why ID", "Why this entry is or is not given.")] = None,
 ) -> None:
-    """Print the text that an agent starts with, or that it is given at some moment.
+    """Print what an agent is given, at its start or at some moment.
 
     With --session it also has that session's checkpoint, notes and task progress. A prompt, file
     or command recalls at most three notes, and often none.

@@ -10,6 +10,7 @@ from gitmem._cli.call import Call, WrongCall
 from gitmem._cli.params import Param, Reason, TypeFilter
 from gitmem._cli.text import Line, count
 from gitmem._cli.views import entries as view
+from gitmem._cli.views import suggestions
 from gitmem._cli.views.outcomes import outcome
 from gitmem._short import short_id
 from gitmem.errors import GitmemError
@@ -223,12 +224,11 @@ def list_entries(
     """
     entries = call.memory.entries(type=type, at=at)
     empty = f"No {'such ' if type or at else ''}entries in {call.memory.name}."
-    from_team = call.memory.status().team_entries if not (entries or type or at) else 0
-    if from_team:
-        listed = call.command("list", "--team")
-        empty += f" Your agents get {count(from_team, 'entry')} from its team: `{listed}`."
-    elif not type and not at:
-        empty += (
-            f" Start with `{call.command('add', 'TEXT')}` or `{call.command('import', 'PATH')}`."
-        )
+    if not (entries or type or at or call.json):
+        state = call.memory.status()
+        if state.team_entries:
+            given = count(state.team_entries, "entry")
+            empty += f" Your agents get {given} from its team: `{call.command('list', '--team')}`."
+        else:
+            empty = suggestions.after(empty, state.suggestions)
     call.answer(entries, view.listing(entries), empty=empty, page=True)

@@ -12,6 +12,7 @@ from gitmem._cli.text import Line, count
 from gitmem._cli.views.changes import changes
 from gitmem._cli.views.entries import entry_block
 from gitmem._cli.views.outcomes import outcome
+from gitmem._cli.views.suggestions import sentence
 from gitmem._format import ago, tally
 from gitmem._short import short_rev
 from gitmem.errors import InvalidInput
@@ -36,7 +37,8 @@ def status(call: Call) -> None:
     """Show what needs attention.
 
     That is hand edits not yet committed, conflicts, entries that the save of an older copy
-    dropped, held runs, skipped files and the state of sync. It commits nothing.
+    dropped, held runs, skipped files and the state of sync. It also names the next steps, such
+    as a dream that is worth running. It commits nothing.
 
         gitmem status
     """
@@ -126,7 +128,12 @@ def _status_lines(state: Status, command: Callable[..., str]) -> Iterator[Line]:
     if state.waiting:
         waits = f"{count(state.waiting, 'change')} from the team to accept or reject"
         attention.insert(0, Line(("yellow", waits), ": gitmem team incoming"))
-    yield from attention or [Line("Nothing needs attention.")]
+    yield from attention
+    if state.suggestions:
+        yield from _heading("Next")
+        yield from (Line(f"  {sentence(each)}", hang=4) for each in state.suggestions)
+    elif not attention:
+        yield Line("Nothing needs attention.")
 
 
 def _sync(sync: SyncState | None) -> Iterator[Line]:

@@ -6,7 +6,7 @@ from gitmem import _cli
 from gitmem._cli import terminal
 from gitmem._cli.call import Call, WrongCall
 from gitmem._cli.params import Param
-from gitmem._cli.views import inbox
+from gitmem._cli.views import inbox, suggestions
 
 
 def review(
@@ -15,7 +15,7 @@ def review(
     step: Annotated[bool, Param("-i --step", "Go through it, and decide on each group.")] = False,
     full: Annotated[bool, Param("--full", "Fold nothing.")] = False,
 ) -> None:
-    """Show what waits for you and what you have not seen, in every scope.
+    """Show what waits for you and what is new to you, in every scope.
 
     That is the team's changes, conflicts, held runs, and what agents, dreams and your other
     machines changed. Each group ends with the commands that decide on it or roll it back. A long
@@ -31,4 +31,5 @@ def review(
         _cli.stepping.step_through(call.memory, groups)
     else:
         lines = inbox.report(groups, call.memory.scope_name)
-        call.answer(groups, lines, empty="Nothing is new.", page=True)
+        steps = () if groups or call.json else call.memory.suggestions()
+        call.answer(groups, lines, empty=suggestions.after("Nothing is new.", steps), page=True)

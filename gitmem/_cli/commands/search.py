@@ -8,6 +8,7 @@ from gitmem._cli import completion, terminal
 from gitmem._cli.call import Call
 from gitmem._cli.params import Param, TypeFilter
 from gitmem._cli.text import Line, Span, count, split_lines
+from gitmem._cli.views import suggestions
 from gitmem._cli.views.entries import badges, block, entry_block
 from gitmem._format import ago, hit_body, split_at_matches
 from gitmem._short import short_id, short_rev
@@ -45,6 +46,8 @@ def search(
         words, scope=scope, scope_id=scope_id, type=type, limit=limit, at=at, removed=removed
     )
     empty = "No hits." if scope == "all" else "No hits. --scope all looks further."
+    if not (found or call.json):
+        empty = suggestions.after(empty, memory.suggestions(if_empty=True))
     call.answer(found, hits(found, memory.scope, memory.scope_name), empty=empty, page=True)
 
 

@@ -1,0 +1,128 @@
+"""Importing the notes that a project has, and offering those that are not to be taken unasked."""
+
+import copy
+import os
+import shlex
+from collections.abc import Iterator
+
+from gitmem._clients import claude_code
+from gitmem._edit import cast, conventions, imports, sources
+from gitmem._edit.imported import Imported
+from gitmem._home import disk
+from gitmem._home.scope import Damaged, Scope
+from gitmem._projects import shared
+from gitmem._projects.checkout import Checkout
+from gitmem._projects.ignored import Ignored
+from gitmem._store import mirror
+from gitmem._workspace import Workspace
+from gitmem.errors import GitmemError
+from gitmem.records import SetupStep, Suggestion
+
+
+class Notes:
+    def __init__(self, workspace: Workspace, checkout: Checkout, dry_run: bool) -> None:
+        self._workspace = workspace
+        self._root = checkout.worktree
+        self._dry_run = dry_run
+        self._ignored = Ignored(checkout)
+        self._is_shared = shared.goes_to_others(workspace.scope)
+        self._record = Imported(workspace.scope, self._root)
+        self._taken: list[str] = []
+        self._counted: set[tuple[str, str]] = set()
+        """A dry run would count a file again for each guide that points to it."""
+
+    def steps(self) -> Iterator[SetupStep]:
+        for path in self._found():
+            try:
+                yield self._step(path)
+            except Damaged:
+                raise
+            except (GitmemError, OSError) as error:
+                cause = disk.cause(error)
+                reason = cause.message.removeprefix(f"{path} cannot be imported: ")
+                name = self._name(path)
+                yield SetupStep(name=name, action="failed", reason=reason, hint=cause.hint)
+
+    def _found(self) -> list[str]:
+        self._workspace.progress("Looking for notes")
+        nested, is_complete = conventions.in_packages(self._root, self._ignored.has)
+        if not is_complete:
+            self._workspace.warn(
+                "the project is too large to search to its depths; "
+                "`gitmem import PATH` takes any notes that were missed"
+            )
+        found = [*conventions.at_top(self._root), *nested]
+        # Of two that say the same, the one that was imported before stays, or else the real file.
+        return sorted(found, key=lambda path: (not self._record.has(path), os.path.islink(path)))
+
+    def _name(self, path: str) -> str:
+        relative = os.path.relpath(path, self._root).replace(os.sep, "/")
+        return f"{relative}/" if os.path.isdir(path) else relative
+
+    def _step(self, path: str) -> SetupStep:
+        name, is_known = self._name(path), self._record.has(path)
+        if not is_known and (twin := conventions.twin_of(path, self._taken, self._root)):
+            return SetupStep(name=name, action="none", reason=f"the same as {self._name(twin)}")
+        if reason := self._why_not(path):
+            command = f"gitmem import {shlex.quote(self._typed(path))}"
+            hint = f"`{command}{self._workspace.flag(self._workspace.scope)}` takes it"
+            return SetupStep(name=name, action="skip", reason=reason, hint=hint)
+        warnings: list[str] = []
+        listening = copy.copy(self._workspace)
+        listening.warn = warnings.append
+        done = imports.import_notes(listening, path, self._dry_run)
+        self._taken.append(path)
+        entries = (change.after or change.before for change in done.changes)
+        changed = {(entry.file, entry.id) for entry in entries if entry} - self._counted
+        self._counted |= changed
+        left_out = f"{len(done.kept)} of its entries were removed or reworded here, and stay so"
+        notes = (*warnings, *([left_out] if done.kept else []))
+        if is_known and not changed:
+            return SetupStep(name=name, action="none", reason="already imported", notes=notes)
+        return SetupStep(
+            name=name,
+            action="update" if is_known else "import",
+            entries=len(changed),
+            rev=done.rev,
+            notes=notes,
+        )
+
+    def _typed(self, path: str) -> str:
+        return self._name(path) if self._workspace.folder == self._root else path
+
+    def _why_not(self, path: str) -> str | None:
+        """It goes by every file that an import would read and that no person has imported."""
+        if not (sources.is_in(os.path.realpath(path), self._root) or self._record.has(path)):
+            return "it is a link that leads out of the project"
+        for file in imports.files_of(self._workspace, path):
+            if self._record.has(file):
+                continue
+            real = os.path.realpath(file)
+            subject = "it" if file == path else self._name(file)
+            if not sources.is_in(real, self._root):
+                return f"{subject} is a link that leads out of the project"
+            if self._is_shared and any(map(self._is_private, (file, real))):
+                return f"{subject} is private, and this project's memory has a remote of its own"
+        return None
+
+    def _is_private(self, file: str) -> bool:
+        return conventions.is_private(file) or self._ignored.has(file)
+
+
+def offers(workspace: Workspace, checkout: Checkout | None) -> Iterator[Suggestion]:
+    if checkout and _has_claude_memory(checkout) and not mirror.is_adopted(workspace.scope):
+        reason = "Claude Code has its own memory of this project, which gitmem can version"
+        if shared.goes_to_others(workspace.scope):
+            reason += ", and would send to the project's remote"
+        yield Suggestion(command=f"gitmem adopt{workspace.flag(workspace.scope)}", reason=reason)
+    if folder := cast.find(os.path.join("~", ".cast")):
+        scopes = (Scope.of_global(workspace.home), workspace.scope)
+        if not any(Imported(scope, None).has(folder) for scope in scopes):
+            command = f"gitmem import {shlex.quote(folder)}"
+            yield Suggestion(command=command, reason="Cast has memory on this machine")
+
+
+def _has_claude_memory(checkout: Checkout) -> bool:
+    client = claude_code.CLIENT
+    folder = client.checkout_memory_folder(checkout.root, checkout.worktree, checkout.git_dir)
+    return bool(folder and any(sources.walk(folder, [])))
