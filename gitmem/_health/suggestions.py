@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 from gitmem import _clients, _edit, _writers
 from gitmem._home import kinds
+from gitmem._projects import shared
 from gitmem._projects.checkout import Checkout
+from gitmem._projects.ignored import Ignored
 from gitmem._workspace import Workspace
 from gitmem._writers import run_log
 from gitmem.errors import GitmemError
@@ -27,7 +30,7 @@ def _in_a_project(workspace: Workspace) -> Iterator[Suggestion]:
     flag = workspace.flag(workspace.scope)
     checkout = project_folder(workspace)
     lacks = [] if any(map(_is_connected, _clients.NAMES)) else ["no agent is connected"]
-    if checkout and (names := _not_imported(workspace, checkout.worktree)):
+    if checkout and (names := _not_imported(workspace, checkout)):
         more = f" and {len(names) - 1} more are" if names[1:] else " is"
         lacks.append(f"{names[0]}{more} not imported")
     if lacks:
@@ -63,10 +66,13 @@ def _is_connected(name: str) -> bool:
         return False
 
 
-def _not_imported(workspace: Workspace, root: str) -> list[str]:
+def _not_imported(workspace: Workspace, checkout: Checkout) -> list[str]:
     """Only what is at the project's top, and what `setup` would surely take."""
     conventions, sources = _edit.conventions, _edit.sources
+    root = checkout.worktree
     found = conventions.at_top(root)
+    if found and shared.goes_to_others(workspace.scope):
+        found = list(filterfalse(Ignored(checkout).has, found))
     record = _edit.imported.Imported(workspace.scope, root)
     taken = [path for path in found if record.has(path) or _came_by_sync(workspace, root, path)]
     names = []

@@ -186,6 +186,8 @@ def test_private_files_stay_out_of_a_project_with_its_own_remote(project):
         "CLAUDE.local.md": "skip",
         "GEMINI.md": "skip",
     }
+    put(project.project, {".gitignore": "GEMINI.md\n"})
+    assert "not imported" not in project.run("status").out
     assert len(notes(project)) == 2
 
 
