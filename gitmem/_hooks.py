@@ -90,6 +90,8 @@ class _Call:
                     text = json.dumps(answer, ensure_ascii=False, separators=(",", ":")) + "\n"
                     sys.stdout.buffer.write(text.encode("utf-8", "replace"))
                     sys.stdout.flush()
+                    if self._event:
+                        self._event.count_answer()
             finally:
                 os._exit(0)
 

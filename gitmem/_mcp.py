@@ -135,7 +135,8 @@ class _Tools:
                 text = memory.context(
                     client=self._client if self._client in _clients.NAMES else None
                 ).text
-                return "\n".join([text, *(f"warning: {each}" for each in box.warnings)])
+                warnings = (f"warning: {each}" for each in box.warnings)
+                return box.counted("start", "\n".join([text, *warnings]))
         except ToolError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
 
@@ -326,7 +327,8 @@ class _Tools:
 
 def _answer(box: Toolbox, **values: Any) -> str:
     warnings = {"warnings": box.warnings} if box.warnings else {}
-    return json.dumps({**values, **warnings}, ensure_ascii=False, separators=(",", ":"))
+    text = json.dumps({**values, **warnings}, ensure_ascii=False, separators=(",", ":"))
+    return box.counted("tool", text)
 
 
 def _terse(values: dict[str, Any]) -> dict[str, Any]:

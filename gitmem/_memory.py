@@ -67,6 +67,7 @@ from gitmem.records import (
     Suggestion,
     SyncResult,
     Upkeep,
+    Usage,
 )
 
 if TYPE_CHECKING:
@@ -921,6 +922,11 @@ class Memory:
         With `model`, it also makes one tiny request to the writers' model.
         """
         return _health.doctor.doctor(self._workspace, fix, model)
+
+    @recovering
+    def usage(self, since: str | None = None) -> Usage:
+        """What memory cost on this machine, and what it did. By default, in the last 30 days."""
+        return _health.usage.usage(self._workspace, since)
 
     @recovering
     def gc(self, *, dry_run: bool = False) -> Upkeep:

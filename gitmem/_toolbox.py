@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from gitmem import _clients, _recovery, _writers
 from gitmem._agents.files import Folder
-from gitmem._home import conversations, kinds, processes, trace
+from gitmem._home import conversations, kinds, ledger, processes, trace
 from gitmem._memory import Memory, workspace_of
 from gitmem._projects import sessions
 from gitmem._projects.agent_scopes import agent_scopes
@@ -14,7 +14,7 @@ from gitmem._recovery import recovering
 from gitmem._search import for_agents, reading
 from gitmem._writers.own_entries import slug
 from gitmem.errors import Disabled, GitmemError, InvalidInput, NotFound
-from gitmem.records import Entry, Hit, Reading, Run
+from gitmem.records import Entry, GivenKind, Hit, Reading, Run
 
 Result = TypeVar("Result")
 _LONGEST_READING = 20_000
@@ -118,6 +118,13 @@ class Toolbox:
     @recovering
     def record(self, how: str, entries: Iterable[Entry]) -> None:
         reading.record(self._workspace, how, entries)
+
+    def counted(self, kind: GivenKind, text: str) -> str:
+        """The same text, which is about to go to the agent."""
+        with trace.tolerating("counting an answer", GitmemError, OSError):
+            size = len(text.encode("utf-8", "replace"))
+            ledger.add_given(self._workspace.home, self._workspace.scope.id, {kind: size})
+        return text
 
     def note(self, text: str, task: str | None) -> Entry:
         file = f"tasks/{self._task_folder(task)}/progress.md" if task else "notes.md"

@@ -594,6 +594,72 @@ class Upkeep:
     bytes_after: int = 0
 
 
+GivenKind = Literal[
+    "start", "subagent", "reminder", "prompt", "file", "command", "again", "gate", "tool", "other",
+]  # fmt: skip
+"""Why an agent was given a text. `prompt`, `file` and `command` are recalls."""
+
+
+@_record
+class WriterUsage:
+    """What one writer asked of one model. The probe of `doctor` counts as a writer."""
+
+    writer: str
+    backend: str | None
+    model: str | None
+    requests: int = 0
+    input_tokens: int = 0
+    """With those that were read from a cache, or written to one."""
+    output_tokens: int = 0
+    failed: int = 0
+    """The requests that got no answer, and whose tokens are therefore unknown."""
+    in_dry_runs: int = 0
+
+
+@_record
+class GivenUsage:
+    """How much text of one kind agents were given. Its tokens are taken at three bytes each."""
+
+    kind: GivenKind
+    times: int
+    bytes: int
+    estimated_tokens: int
+
+
+@_record
+class GateUsage:
+    """How often a rule's gate fired."""
+
+    id: str
+    scope: str
+    text: str | None
+    """None if the rule is gone, or has lapsed."""
+    fired: int
+
+
+@_record
+class Usage:
+    """What memory cost on this machine, and what it did.
+
+    `writers`, `given` and `recalls` are of the whole store. Gates and notes are those of the scopes
+    that an agent reads.
+    """
+
+    since: str
+    writers: tuple[WriterUsage, ...] = ()
+    given: tuple[GivenUsage, ...] = ()
+    recalls: int = 0
+    gates: tuple[GateUsage, ...] = ()
+    conversations: int = 0
+    """How many have a record of what they were given, in any project and whatever `since` is."""
+    notes: int = 0
+    """The entries in force."""
+    unused: tuple[str, ...] = ()
+    """The ids of those that none of these conversations was given, oldest first."""
+    oldest_unused: tuple[Entry, ...] = ()
+    """The first few of them."""
+
+
 @_record
 class Injection:
     """The text that an agent is given, and how many entries are in it and were left out."""

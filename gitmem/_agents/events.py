@@ -9,7 +9,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 import gitmem
-from gitmem import _clients, _team, _writers
+from gitmem import _clients, _home, _team, _writers
 from gitmem._agents import edits, instructions
 from gitmem._agents.hook import LOCK_TIMEOUT, Hook
 from gitmem._agents.keeping import Keeper
@@ -75,6 +75,17 @@ class Event(Hook):
                 "%s of %s gave %d characters", self.name, self.client.name, len(self.teller.told)
             )
             self.start_tasks()
+
+    def count_answer(self) -> None:
+        """Once it has gone out. The reason of a gate that asks is shown to the person alone."""
+        pieces = self.teller.pieces if self.teller.pieces and self.is_heard else []
+        if refusal := self.keeper.refusal:
+            pieces = [] if refusal.asks else [("gate", refusal.reason)]
+        sizes: dict[str, int] = {}
+        for kind, text in pieces:
+            sizes[kind] = sizes.get(kind, 0) + len(text.encode("utf-8", "replace"))
+        if sizes:
+            _home.ledger.add_given(self.home, self.record.get("project"), sizes)
 
     def _respond(self) -> None:
         if self.name == "SessionStart":

@@ -6,7 +6,7 @@ import json
 import time
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import gitmem
 from gitmem import _agents, _clients, _projects
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from gitmem._agents.visits import Visit
     from gitmem._gates.rules import Rule
     from gitmem._workspace import Workspace
+    from gitmem.records import GivenKind
 
 _REMINDER = (
     "<gitmem-reminder>You have long-term memory: search it with the `memory` tool, and keep what "
@@ -40,6 +41,8 @@ class Teller:
     def __init__(self, hook: Hook) -> None:
         self._hook = hook
         self.told = ""
+        self.pieces: list[tuple[GivenKind, str]] = []
+        """What `told` is made of."""
         self.has_injected = False
 
     def start(self, workspace: Workspace) -> None:
@@ -53,7 +56,8 @@ class Teller:
 
     def remind(self) -> None:
         session = self._hook.session
-        self.told = _REMINDER.format(f" This is session {session}." if session else "")
+        text = _REMINDER.format(f" This is session {session}." if session else "")
+        self._replace("reminder", text)
 
     def _situation(self) -> Situation:
         hook = self._hook
@@ -100,7 +104,8 @@ class Teller:
         held = given.Given(hook.home, hook.session) if only_news else None
         checkpoints = self._other_checkpoints()
         delivery = gitmem._recovery.call(workspace, lambda: compose(held), quick=True)
-        self.told, self.has_injected = delivery.text or self.told, True
+        self._replace("subagent" if situation.subagent else "start", delivery.text)
+        self.has_injected = True
         if not hook.session:
             return
         try:
@@ -131,13 +136,19 @@ class Teller:
             case [str(heads), float(), bool(was_named)] if heads != self._other_checkpoints():
                 workspace = hook.session_workspace()
                 room = _agents.injection.usual_room(workspace, hook.call.host or hook.client)
-                self._add(_agents.unfinished.update(workspace, room, was_named))
+                self._add("other", _agents.unfinished.update(workspace, room, was_named))
             case [str(), float(until), bool()] if time.time() < until:
                 return
         hook.change(watch=None)
 
-    def _add(self, text: str) -> None:
-        self.told = "\n".join(filter(None, [self.told, text]))
+    def _replace(self, kind: GivenKind, text: str) -> None:
+        if text:
+            self.told, self.pieces = text, [(kind, text)]
+
+    def _add(self, kind: GivenKind, text: str) -> None:
+        if text:
+            self.told = "\n".join(filter(None, [self.told, text]))
+            self.pieces.append((kind, text))
 
     def speaks_of_tool(self) -> bool:
         """Whether this is the one hook of a tool call that says what bears on that call."""
@@ -152,7 +163,7 @@ class Teller:
         """Without a session, nothing would keep them from coming at every call."""
         hook = self._hook
         if rules and hook.session:
-            self._add(_agents.reminders.give(hook, hook.session, rules))
+            self._add("again", _agents.reminders.give(hook, hook.session, rules))
 
     def recall(self) -> None:
         """Add what this prompt, file, command or error calls for, which is usually nothing."""
@@ -179,11 +190,13 @@ class Teller:
         places = [(scopes, root), *((each.scopes, each.root) for each in visits)]
         found, *elsewhere = self._find(places, moment, reader)
         if found:
-            self._add(_agents.recalled.give(hook.workspace(), found, reader).text)
+            recalled = _agents.recalled.compose(hook.workspace(), found, reader)
+            self._add(_cause(found, recalled.shown), recalled.injection().text)
         for visit, its in zip(visits, elsewhere, strict=True):
             if its or visit.is_first:
                 room = hook.client.output_limit - len(json.dumps(self.told))
-                self._add(_agents.visited.tell(hook.workspace(), visit, its, reader, room).text)
+                text = _agents.visited.tell(hook.workspace(), visit, its, reader, room).text
+                self._add("other" if visit.is_first else _cause(its), text)
 
     def _visits(self, moment: Moment, reader: Reader) -> list[Visit]:
         """With no session, another project's start would come again with each of its files."""
@@ -223,3 +236,9 @@ class Teller:
             hook.tasks.append("index")
             hook.start_tasks()
         return min(now + _INDEX_WAIT, since + 2 * _INDEX_WAIT)
+
+
+def _cause(found: Found, shown: Sequence[given.EntryKey] = ()) -> GivenKind:
+    """A call can bring notes for its files and its command. The first that is shown decides."""
+    among = (m for m in found if any((m.scope, part.id) in shown for part in m.passage.parts))
+    return cast("GivenKind", next(among, found[0]).how)

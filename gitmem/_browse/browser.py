@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from gitmem import _gates, _recovery
+from gitmem import _gates, _health, _recovery
 from gitmem._browse import entry_index, summaries, team_notes
 from gitmem._browse.history_index import HistoryIndex, IndexedHistory
 from gitmem._browse.listings import Listings
@@ -61,6 +62,7 @@ from gitmem.records import (
     Outcome,
     Revision,
     Run,
+    Usage,
 )
 
 _T = TypeVar("_T")
@@ -357,6 +359,13 @@ class Browser:
         own = self._scope(scope)
         head, listing = own.head(), _gates.listing
         return [*listing.armed_in(self._workspace, own.for_agents), *listing.proposed_in(own)], head
+
+    def usage(self, since: str | None) -> tuple[Usage, Mapping[date, Mapping[str, int]]]:
+        """With each day's tokens. Gates and notes are those of the project that is `here`."""
+        return _health.usage.with_days(self._workspace, since)
+
+    def setting(self, key: str) -> Any:
+        return self.memory("global").setting(key)
 
     def replayed(self, scope: str, id: str, gate: Patterns) -> Enforcement:
         own = self._scope(scope)

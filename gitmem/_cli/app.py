@@ -82,7 +82,7 @@ class _Group(TyperGroup):
             return
         width = max(len(name.split()[0]) for names in self.topics.values() for name in names)
         for topic, names in self.topics.items():
-            words = dict.fromkeys(name.split()[0] for name in names if name in catalog.COMMANDS)
+            words = dict.fromkeys(name.split()[0] for name in names)
             with formatter.section(topic):
                 formatter.write_dl(
                     [(w.ljust(width), self.commands[w].get_short_help_str(80)) for w in words]

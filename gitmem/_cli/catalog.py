@@ -84,6 +84,7 @@ TOPICS = {
         "purge": "privacy.purge",
     },
     "Upkeep": {
+        "usage": "usage.usage",
         "doctor": "upkeep.doctor",
         "config get": "upkeep.get",
         "config set": "upkeep.set_value",

@@ -1,10 +1,10 @@
-"""Garbage collection: packing history, and pruning old sessions."""
+"""Garbage collection: packing history, and pruning old sessions and old months of the ledger."""
 
 import os
 import time
 from contextlib import suppress
 
-from gitmem._home import disk, given, state
+from gitmem._home import disk, given, ledger, state
 from gitmem._home.scope import Scope, scopes
 from gitmem._projects import sessions
 from gitmem._store import packing, worktree
@@ -32,6 +32,7 @@ def gc(workspace: Workspace, dry_run: bool) -> Upkeep:
     if days and not dry_run:
         given.prune(home, time.time() - days * 86400)
     if not dry_run:
+        ledger.prune(home)
         state.drop_other_versions(home)
     return Upkeep(
         packed=tuple(packed),

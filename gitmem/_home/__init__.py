@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from gitmem import _lazy
 
-__all__ = ["digests", "settings_file", "trace_output"]
+__all__ = ["digests", "ledger", "settings_file", "trace_output"]
 
 if TYPE_CHECKING:
-    from gitmem._home import digests, settings_file, trace_output
+    from gitmem._home import digests, ledger, settings_file, trace_output
 else:
     __getattr__ = _lazy.modules(__name__, __all__)

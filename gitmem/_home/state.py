@@ -208,6 +208,7 @@ CONVERSATIONS = State("state/conversations/{}.json", "each conversation's transc
 CURRENT = State("state/conversations/current/{}", "the conversation that a client's process is in")
 GIVEN = State("state/given/{}.json", "what each conversation was given or denied", text="inside",
               lock="given", tables=("in_context", "uses"))
+LEDGER = State("state/usage/{}.jsonl", "each month's requests to models, and text given to agents")
 MESSAGES = State("state/history/{}.sqlite", "a project's past conversations", "set aside", "inside")
 DIGESTS = State("state/digests.sqlite", "summaries of activity", "set aside", "inside")
 RUNS = State("state/runs/{}.json", "the writers' runs", "set aside", "inside", shown=True)

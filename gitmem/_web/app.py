@@ -27,6 +27,7 @@ _STATUS: dict[type[Exception], int] = {NotFound: 404, InvalidInput: 400, Ambiguo
 _VIEWS = {
     "/": pages.overview,
     "/search": pages.search,
+    "/usage": pages.usage,
     "/run/{run}": pages.run,
     "/{scope:scope}": pages.memory,
     "/{scope:scope}/search": pages.search,

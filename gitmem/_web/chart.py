@@ -31,7 +31,7 @@ def draw(timeline: Timeline) -> Chart | None:
     if len(points) < 2:
         return None
     start, span = points[0].clock, points[-1].clock - points[0].clock
-    top = _round_up(max(max(point.entries, point.entries - point.step) for point in points))
+    top = round_up(max(max(point.entries, point.entries - point.step) for point in points))
 
     def height(entries: int) -> float:
         return round(100 - 100 * entries / top, 2)
@@ -57,7 +57,7 @@ def draw(timeline: Timeline) -> Chart | None:
     )
 
 
-def _round_up(most: int) -> int:
+def round_up(most: int) -> int:
     """A round number above it, whose half is round too."""
     step: int = max(10 ** (len(str(most)) - 1), 2)
     step = step // 5 if step >= 100 and most < 3 * step else step

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,7 @@ from gitmem._browse.browser import Browser
 from gitmem._browse.records import Cursor, ScopeSummary, Selection
 from gitmem._entries.gates import Gate
 from gitmem._entries.weighing import with_side_effects
-from gitmem._web import chart, links, rendering
+from gitmem._web import chart, links, rendering, usage_chart
 from gitmem._web.replies import digest
 from gitmem.errors import Ambiguous, GitmemError, InvalidInput, NotFound
 from gitmem.records import Change
@@ -27,6 +28,12 @@ _PATTERNS = ("command", "write", "needs")
 _EVENTS = 20
 _HITS = 20
 _SESSIONS_IN_SIDEBAR = 5
+_PERIODS = {
+    "7 days": "7 days ago",
+    "30 days": None,
+    "90 days": "90 days ago",
+    "A year": "1 year ago",
+}
 
 
 class Visit:
@@ -233,6 +240,30 @@ def sessions(visit: Visit) -> Response:
     place = visit.begin()
     found, _ = visit.browser.sessions(place.scope, visit.skip, REVISIONS)
     return visit.page("sessions", place, sessions=found, size=REVISIONS)
+
+
+def usage(visit: Visit) -> Response:
+    """After a time that is mistyped, it shows the usual period."""
+    browser, since, problem = visit.browser, visit.query.get("since"), None
+    _ = visit.token
+    try:
+        found, days = browser.usage(since)
+    except InvalidInput as error:
+        since, problem = None, error
+        found, days = browser.usage(since)
+    first = datetime.fromisoformat(found.since).date()
+    return visit.page(
+        "usage",
+        None,
+        400 if problem else 200,
+        usage=found,
+        chart=usage_chart.draw(days, first, date.today()),
+        since=since,
+        periods=_PERIODS,
+        problem=problem,
+        here=browser.here,
+        session_days=browser.setting("gc.session_days"),
+    )
 
 
 def run(visit: Visit) -> Response:

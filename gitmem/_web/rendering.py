@@ -15,7 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse
 
-from gitmem import _effect_words, _format, _gate_words
+from gitmem import _effect_words, _format, _gate_words, _usage_words
 from gitmem._entries import weighing
 from gitmem._format import ago, count
 from gitmem._short import short_id, short_rev
@@ -56,6 +56,7 @@ def _environment() -> Environment:
         distinct=_format.distinct,
         words=_effect_words,
         gate_words=_gate_words,
+        usage_words=_usage_words,
         is_alike=document.is_alike,
         weighing=weighing,
         version=sha256(b"".join(each.read_bytes() for each in assets)).hexdigest()[:8],

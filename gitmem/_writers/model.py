@@ -14,6 +14,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
+from gitmem._home import kinds, ledger
 from gitmem._home.programs import find as find_program
 from gitmem._privacy.pseudonyms import Pseudonymiser
 from gitmem._transcripts.excerpt import size
@@ -284,8 +285,24 @@ class Model:
             question = question._replace(most_tokens=self._longest_reply)
         longest = self._settings["model.timeout"] * _TIMEOUTS_IN_ALL
         late = ModelError(f"the reply had not ended after {longest} seconds", SLOWER)
+        run, tokens = self._run, None
+        is_probe = question.schema["properties"].keys() == Ready.model_fields.keys()
+        project = None if run.scope.kind is kinds.GLOBAL else run.workspace.project_id_of(run.scope)
         record.requests += 1
-        answer = self._wait(lambda: backend.ask(question), longest, late)
+        try:
+            answer = self._wait(lambda: backend.ask(question), longest, late)
+            tokens = answer.input_tokens, answer.output_tokens
+        finally:
+            ledger.add_request(
+                run.workspace.home,
+                project,
+                tokens,
+                run=run.id,
+                writer="doctor" if is_probe else run.writer,
+                backend=self._kind,
+                model=question.model,
+                dry_run=run.dry_run and not is_probe,
+            )
         record.input_tokens += answer.input_tokens
         record.output_tokens += answer.output_tokens
         return answer

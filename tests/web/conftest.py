@@ -75,6 +75,7 @@ def told(tmp_path_factory):
         project, merged = site.project, story.id_of(laptop.memory(), "are flaky")
         site.views = [
             *("/", "/global", "/session/7c1e40b2", f"/run/{held.run}", "/search?q=staging"),
+            "/usage",
             *(project + rest for rest in ("", "?at=dream~1", "/timeline", "/review", "/sessions")),
             *(f"{project}/revision/{bad.rev}", f"{project}/entry/{merged}"),
             *(f"{project}/gates", f"{project}/gate/{merged}?command=make+deploy"),
