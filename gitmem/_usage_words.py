@@ -27,7 +27,7 @@ FIRST_STEPS = "`gitmem setup` connects your agents, and `gitmem learn` reads pas
 NO_REQUESTS = "No request was made to a model."
 NO_TEXT = "No agent was given anything. `gitmem setup` connects your agents."
 NO_FIRINGS = "No gate fired."
-ESTIMATE = "Estimated at 3 bytes a token, and counted once, though it stays in the agent's context."
+ESTIMATE = "At 3 bytes a token. A text counts once, though it stays in the agent's context."
 UNUSED_IS_NOT_USELESS = (
     "What a client loads by itself, as from CLAUDE.md, is not counted, and a rule that is obeyed "
     "is never looked up. So this is no reason to drop a rule."
@@ -56,7 +56,7 @@ def _writer_sums(rows: Sequence[WriterUsage]) -> list[str]:
 def about_requests(usage: Usage) -> str:
     dry = sum(each.in_dry_runs for each in usage.writers)
     failed = sum(each.failed for each in usage.writers)
-    sentences = ["Tokens in include cached ones."]
+    sentences = ["Cached tokens count as tokens in."]
     if dry:
         sentences.append(f"Dry runs made {count(dry, 'request')}.")
     if failed:

@@ -19,8 +19,8 @@ from gitmem._writers import run_log
 from gitmem.errors import InvalidInput
 from gitmem.records import Entry, GateUsage, GivenKind, GivenUsage, Usage, WriterUsage
 
-USUAL_PERIOD = "30 days ago"
-AGENTS = "agents"
+_USUAL_PERIOD = "30 days ago"
+_AGENTS = "agents"
 """In a day's tokens, it stands beside the writers for the text that agents were given."""
 _BYTES_A_TOKEN = 3
 _RECALLS = ("prompt", "file", "command")
@@ -80,10 +80,8 @@ def with_days(workspace: Workspace, since: str | None) -> tuple[Usage, Days]:
 
 
 def _start(since: str | None) -> datetime:
-    text = USUAL_PERIOD if since is None else since
-    moment = times.parse(text)
-    if not moment:
-        raise InvalidInput(f'"{text[:80]}" is not a time', f"use {times.EXAMPLES}")
+    text = _USUAL_PERIOD if since is None else since
+    moment = times.required(text)
     if moment.timestamp() > time.time():
         raise InvalidInput(f'"{text[:80]}" is in the future', 'use a time such as "7 days ago"')
     return moment
@@ -160,7 +158,7 @@ class _Costs:
     def days(self) -> Days:
         found = {day: dict(tokens) for day, tokens in self._tokens_by_day.items()}
         for day, size in self._bytes_by_day.items():
-            found.setdefault(day, {})[AGENTS] = _tokens(size)
+            found.setdefault(day, {})[_AGENTS] = _tokens(size)
         return found
 
 
