@@ -9,9 +9,9 @@ python3 dev.py models   download the models for search by meaning, for the tests
 python3 dev.py ollama   install Ollama and a tiny model, for the test that runs the writers on them
 python3 dev.py wine     run a story, or the scenes named, under Windows Python; installs Wine
 python3 dev.py wheels   check that each platform in docs/platforms.md has the wheels that it claims
-python3 dev.py docs     regenerate docs/commands.md
+python3 dev.py docs     regenerate docs/commands.md and docs/python.md
 python3 dev.py lock     regenerate requirements.lock; further arguments go to uv
-python3 dev.py bench    run the benchmarks, or those named; --record writes docs/results/
+python3 dev.py bench    run the benchmarks, or those named; --record updates docs/measurements.md
 """
 
 import hashlib
@@ -26,7 +26,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 LOCK = ROOT / "requirements.lock"
-COMMANDS_PAGE = ROOT / "docs" / "commands.md"
+GENERATED = {"docs/commands.md": "reference", "docs/python.md": "python_reference"}
+"""Each page, and the module of gitmem._cli that writes it."""
 IN_MEMORY = Path("/dev/shm")
 CLIENTS = [
     "@anthropic-ai/claude-code@2.1.358",
@@ -64,8 +65,9 @@ def prepare() -> None:
     stamp.write_text(wanted)
 
 
-def command_reference() -> bytes:
-    return subprocess.check_output([tool("python"), "-m", "gitmem._cli.reference"], cwd=ROOT)
+def generated(page: str) -> bytes:
+    module = f"gitmem._cli.{GENERATED[page]}"
+    return subprocess.check_output([tool("python"), "-m", module], cwd=ROOT)
 
 
 def demo(*args: str) -> None:
@@ -91,8 +93,9 @@ def lint() -> None:
     run(tool("ruff"), "format", "--check", ".")
     run(tool("mypy"))
     run(tool("lint-imports"), "--no-cache")
-    if COMMANDS_PAGE.read_bytes().replace(b"\r\n", b"\n") != command_reference():
-        sys.exit("error: docs/commands.md differs from the help\nhint: python3 dev.py docs")
+    for page in GENERATED:
+        if (ROOT / page).read_bytes().replace(b"\r\n", b"\n") != generated(page):
+            sys.exit(f"error: {page} differs from the docstrings\nhint: python3 dev.py docs")
 
 
 def clients() -> None:
@@ -119,7 +122,8 @@ def wheels() -> None:
 
 
 def docs() -> None:
-    COMMANDS_PAGE.write_bytes(command_reference())
+    for page in GENERATED:
+        (ROOT / page).write_bytes(generated(page))
 
 
 def lock(*args: str) -> None:

@@ -1,14 +1,17 @@
 """Runs benchmarks by name: `python3 dev.py bench [NAME ...] [--record] [options]`.
 
-Other options go to each benchmark. With --record, what it prints becomes docs/results/NAME.md.
+Other options go to each benchmark. With --record, what it prints goes into its place in
+docs/measurements.md, which begins with a line such as `<!-- bench recall --shuffled -->`.
 """
 
+import re
 import shlex
 import subprocess
 import sys
 from itertools import takewhile
 
 from bench.report import MISSED, hardware
+from gitmem._cli import version
 from tests.releases import ROOT
 
 NAMES = (
@@ -19,7 +22,8 @@ NAMES = (
 )  # fmt: skip
 ON_REQUEST = ("writers", "stale")
 """One spends a model's quota, and the other needs a repository to read."""
-RESULTS = ROOT / "docs" / "results"
+PAGE = ROOT / "docs" / "measurements.md"
+_PLACE = re.compile(r"^<!-- bench (.+) -->\n((?s:.*?))^<!-- end -->$", re.MULTILINE)
 
 
 def run(name: str, options: list[str]) -> tuple[int, str]:
@@ -34,10 +38,15 @@ def run(name: str, options: list[str]) -> tuple[int, str]:
 
 
 def record(name: str, options: list[str], report: str) -> None:
-    command = shlex.join(["python3", "dev.py", "bench", name, "--record", *options])
-    heading = f"# Results: {name}\n\nWritten by `{command}` on {hardware()}.\n\n"
-    RESULTS.mkdir(exist_ok=True)
-    (RESULTS / f"{name}.md").write_text(heading + report.strip() + "\n", encoding="utf-8")
+    """Of a benchmark's places, it takes the one that names most of its options."""
+    page = PAGE.read_text(encoding="utf-8")
+    places = [each for each in _PLACE.finditer(page) if set(each[1].split()) <= {name, *options}]
+    if not places:
+        sys.exit(f"error: {PAGE.name} has no place for this\nhint: add `<!-- bench {name} -->`")
+    start, end = max(places, key=lambda each: len(each[1])).span(2)
+    command = shlex.join(["python3", "dev.py", "bench", name, *options])
+    source = f"*`{command}`, with gitmem {version.full()} on {hardware()}.*"
+    PAGE.write_text(f"{page[:start]}\n{source}\n\n{report.strip()}\n\n{page[end:]}", "utf-8")
 
 
 def main(words: list[str]) -> int:

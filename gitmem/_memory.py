@@ -890,6 +890,7 @@ class Memory:
 
     @recovering
     def setting(self, key: str) -> Any:
+        """One setting's value."""
         return self._workspace.settings[settings.check_key(key).key]
 
     @recovering

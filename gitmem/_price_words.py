@@ -3,13 +3,21 @@
 from gitmem._format import count
 from gitmem.records import Learning, Price
 
+_MANY_CONVERSATIONS = 10
+
+
+def of_a_dream(cost: Price) -> str:
+    said = f"This dream reads {price(cost)}. {payment(cost)}"
+    if cost.conversations >= _MANY_CONVERSATIONS:
+        said += " `gitmem learn` reads past conversations for a fraction of that."
+    return said
+
 
 def price(of: Price | Learning) -> str:
     """Such as `12 conversations in 2 requests, with up to 41,000 tokens`."""
     requests = f"{count(of.requests, 'request')}, with up to {_rounded_up(of.tokens):,} tokens"
-    return (
-        f"{count(of.conversations, 'conversation')} in {requests}" if of.conversations else requests
-    )
+    what = count(of.conversations, "conversation") if of.conversations else "memory"
+    return f"{what} in {requests}"
 
 
 def _rounded_up(tokens: int) -> int:

@@ -13,6 +13,7 @@ from gitmem._agents.memory_map import size
 from gitmem._agents.page import Item, Page
 from gitmem._agents.stock import Source, Stock, newest_of
 from gitmem._clients.client import Client, Situation
+from gitmem._entries.limits import BYTES_PER_TOKEN
 from gitmem._entries.passages import Rank
 from gitmem._home import kinds
 from gitmem._home.given import EntryKey
@@ -24,8 +25,6 @@ from gitmem._workspace import Workspace
 from gitmem.errors import InvalidInput, StoreError
 from gitmem.records import Injection
 
-BYTES_PER_TOKEN = 3
-"""Low for English, so that code and CJK text also stay within a budget."""
 _LEAST_BUDGET = 256
 
 Pile = Callable[[Stock], Iterable[Item]]

@@ -1,4 +1,4 @@
-"""The sizes past which input is refused."""
+"""The sizes past which input is refused, and the estimate of tokens."""
 
 from gitmem._text import Unreadable as Unreadable
 
@@ -7,6 +7,8 @@ SOURCE_LENGTH = 8 * ENTRY_BYTES
 """No entry is this long in its file, even with its indentation and its comment."""
 FILE_BYTES = 16 * 1024 * 1024
 NESTING = 100
+BYTES_PER_TOKEN = 3
+"""For budgets and prices. English has about four, so code, JSON and CJK text stay within them."""
 
 
 def fits_entry(text: str) -> bool:

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from typing import Any, NamedTuple, get_args
 
 from gitmem._entries import times
+from gitmem._entries.limits import BYTES_PER_TOKEN
 from gitmem._entries.passages import LEAD_IN, Part, Passage
 from gitmem._home import given, kinds, ledger, state
 from gitmem._home.home import Home
@@ -22,7 +23,6 @@ from gitmem.records import Entry, GateUsage, GivenKind, GivenUsage, Usage, Write
 _USUAL_PERIOD = "30 days ago"
 _AGENTS = "agents"
 """In a day's tokens, it stands beside the writers for the text that agents were given."""
-_BYTES_A_TOKEN = 3
 _RECALLS = ("prompt", "file", "command")
 _FEW_UNUSED = 5
 _MOST_IN_A_ROW = 1 << 40
@@ -171,7 +171,7 @@ def _name(value: object) -> str | None:
 
 
 def _tokens(size: int) -> int:
-    return round(size / _BYTES_A_TOKEN)
+    return round(size / BYTES_PER_TOKEN)
 
 
 def _uses(home: Home, scopes: Sequence[Scope]) -> tuple[set[given.EntryKey], list[given.Fired]]:

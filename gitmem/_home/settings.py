@@ -101,8 +101,9 @@ SETTINGS = {setting.key: setting for setting in (
             "The server for the openai backend, such as http://127.0.0.1:11434/v1."),
     Setting("model.name", str, None, "The model for every writer that has no setting of its own."),
     *(Setting(f"model.{writer}", str, None,
-              f"The model for the {writer} writer; when unset, the backend chooses.")
-      for writer in ("checkpoint", "dream", "distill", "profile")),
+              f"The model for {users}; when unset, the backend chooses.")
+      for writer, users in (("checkpoint", "checkpoints"), ("dream", "dreams and `learn`"),
+                            ("distill", "distill"), ("profile", "the profile"))),
     Setting("model.window", int, None,
             "The model's context window in tokens; when unset, the backend's word.", low=2048),
     Setting("model.reply_size", int, None,

@@ -288,9 +288,8 @@ def sync(call: Call) -> Reply:
 
 
 def dream(call: Call) -> Reply:
-    return Reply(
-        "", job=call.jobs.start("dream", call.scope, offline=bool(call.optional("offline")))
-    )
+    choices = {name: bool(call.optional(name)) for name in ("offline", "ask")}
+    return Reply("", job=call.jobs.start("dream", call.scope, **choices))
 
 
 def _done(scope: str, outcome: Outcome | Run, done: str, nothing: str) -> Reply:

@@ -27,14 +27,14 @@ class Jobs:
         with self._lock:
             return [dict(state) for state in self._states.values()]
 
-    def start(self, kind: str, scope: str, *, offline: bool = False) -> str:
+    def start(self, kind: str, scope: str, *, offline: bool = False, ask: bool = False) -> str:
         """A second click joins the job that is running."""
         for state in self.states():
             if (state["kind"], state["scope"]) == (kind, scope) and not state["reply"]:
                 return str(state["id"])
         browser, id = self._browser, secrets.token_hex(4)
         memory = {**browser.arguments(scope), "home": browser.store, "machine": browser.machine}
-        order = json.dumps({"kind": kind, "memory": memory, "offline": offline})
+        order = json.dumps({"kind": kind, "memory": memory, "offline": offline, "ask": ask})
         process = subprocess.Popen(
             # -P keeps the project's own files off the import path.
             [sys.executable, "-P", "-m", "gitmem._web.worker", order],

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from gitmem import Memory
+from gitmem import Memory, _price_words
 from gitmem._format import count, safe, tally, total
 from gitmem._web import links
 from gitmem._web.replies import Reply, Step, explained, refusal, sentence
-from gitmem.records import SyncResult
+from gitmem.records import Price, SyncResult
 
 
 def main() -> None:
@@ -23,7 +23,10 @@ def main() -> None:
             on_warning=warnings.append,
             on_progress=lambda text: _say(progress=safe(text)),
         )
-        reply = _sync(memory) if order["kind"] == "sync" else _dream(memory, order["offline"])
+        if order["kind"] == "sync":
+            reply = _sync(memory)
+        else:
+            reply = _dream(memory, order["offline"], order.get("ask", False))
     except Exception as error:
         problem = explained(error)
         reply = refusal(problem.message, problem.hint)
@@ -75,8 +78,17 @@ def _is_left_out(memory: Memory, results: Sequence[SyncResult]) -> bool:
     return bool(memory.status().rev)
 
 
-def _dream(memory: Memory, offline: bool) -> Reply:
-    run = memory.dream(offline=offline)
+def _dream(memory: Memory, offline: bool, ask: bool) -> Reply:
+    prices: list[Price] = []
+
+    def decline(price: Price) -> bool:
+        prices.append(price)
+        return False
+
+    run = memory.dream(offline=offline, confirm=decline if ask else None)
+    if prices:
+        steps = ["Nothing was sent. To go on, start it again without the box that asks first."]
+        return Reply(_price_words.of_a_dream(prices[0]), tone="warn", notes=steps)
     link = Step("Review it", links.run(run.run))
     if run.status == "failed":
         return refusal(f"the dream failed: {run.error}", run.hint)

@@ -14,6 +14,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
+from gitmem._entries.limits import BYTES_PER_TOKEN
 from gitmem._home import kinds, ledger
 from gitmem._home.programs import find as find_program
 from gitmem._privacy.pseudonyms import Pseudonymiser
@@ -40,8 +41,8 @@ _ANTHROPIC_KEYS = (
     "ANTHROPIC_FEDERATION_RULE_ID",
 )  # fmt: skip
 _CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
-_BYTES_A_TOKEN = 3
-"""On the safe side for JSON and for most scripts. The English of a prompt has about four."""
+_PROBE = "doctor"
+"""The writer under which `usage` counts the request of `doctor --model`."""
 _SCHEMA_TOKENS = 450
 _SMALLEST_ROOM = 400
 _SHORT_REPLY = 8000
@@ -123,7 +124,7 @@ class Ready(plan.Strict):
 
 def probe(workspace: Workspace) -> str:
     """Make one tiny request as a checkpoint would, and say what answered."""
-    run = ActiveRun(workspace, "checkpoint", workspace.scope, dry_run=True)
+    run = ActiveRun(workspace, "checkpoint", workspace.scope, dry_run=True, writer=_PROBE)
 
     def work(run: ActiveRun, model: Model | None) -> Outcome:
         if model:
@@ -166,7 +167,7 @@ class Model:
     def capacity(self) -> int:
         """As `room`, but by the context window alone."""
         free = self._window - self._reply_size - size(self._prompt) // 4 - _SCHEMA_TOKENS
-        if (capacity := free * _BYTES_A_TOKEN // 2) < _SMALLEST_ROOM:
+        if (capacity := free * BYTES_PER_TOKEN // 2) < _SMALLEST_ROOM:
             raise ModelError(
                 f"a context window of {self._window} tokens leaves no room beside the prompt",
                 "give the model a larger window, and set model.window to it",
@@ -241,7 +242,7 @@ class Model:
         """The most that such a request sends, with `spare` bytes of evidence more."""
         question = self._question(shape, evidence, (), self._prompt)
         sent = size(question.prompt_with_schema()) + sum(map(size, question.blocks()))
-        return math.ceil((sent + spare) / _BYTES_A_TOKEN)
+        return math.ceil((sent + spare) / BYTES_PER_TOKEN)
 
     def _question(
         self,
@@ -286,7 +287,6 @@ class Model:
         longest = self._settings["model.timeout"] * _TIMEOUTS_IN_ALL
         late = ModelError(f"the reply had not ended after {longest} seconds", SLOWER)
         run, tokens = self._run, None
-        is_probe = question.schema["properties"].keys() == Ready.model_fields.keys()
         project = None if run.scope.kind is kinds.GLOBAL else run.workspace.project_id_of(run.scope)
         record.requests += 1
         try:
@@ -298,10 +298,10 @@ class Model:
                 project,
                 tokens,
                 run=run.id,
-                writer="doctor" if is_probe else run.writer,
+                writer=run.writer,
                 backend=self._kind,
                 model=question.model,
-                dry_run=run.dry_run and not is_probe,
+                dry_run=run.dry_run and run.writer != _PROBE,
             )
         record.input_tokens += answer.input_tokens
         record.output_tokens += answer.output_tokens

@@ -186,6 +186,23 @@ def test_the_keyboard_alone_fills_searches_and_rewinds_an_empty_store(memory, se
     assert texts(memory) == ["Deploys need the VPN."]
 
 
+def test_a_large_dream_says_its_price_first(api, notes, serve, visit):
+    lines = (f"- Service {n} is {'very ' * 80}slow.\n" for n in range(400))
+    notes.save_file("services.md", "".join(lines).encode(), base=None)
+    api.answer = {"operations": []}
+    site = serve()
+    page = visit(site, site.project)
+    button(page, "Dream").click()
+    button(page, "Start the dream").click()
+    said(page, "This dream reads memory in")
+    assert api.requests == []
+    button(page, "Dream").click()
+    page.get_by_label("ask first").uncheck()
+    button(page, "Start the dream").click()
+    said(page, "found nothing to change")
+    assert api.requests
+
+
 def test_a_dream_shows_progress_and_is_approved_in_part_or_rejected(api, notes, serve, visit):
     notes.set_setting("dream.review", "always")
     answered = threading.Event()

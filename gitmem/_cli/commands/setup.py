@@ -6,6 +6,7 @@ from dataclasses import replace
 from gitmem import _price_words
 from gitmem._cli import terminal
 from gitmem._cli.call import Call
+from gitmem._cli.commands.sync import nothing_sent
 from gitmem._cli.params import DryRun, Yes
 from gitmem._cli.text import Line
 from gitmem._cli.views import setup as view
@@ -73,8 +74,7 @@ def _ask_for_remote(call: Call, result: Setup) -> Iterator[str]:
         except GitmemError as error:
             terminal.error(error.message, error.hint)
             continue
-        also = ", or an agent's conversation starts one" if call.memory.setting("sync.auto") else ""
-        terminal.show([Line(f"Nothing is sent until you run `gitmem sync`{also}.", hang=2)])
+        terminal.show([Line(nothing_sent(call), hang=2)])
         yield "gitmem remote remove"
         return
 

@@ -26,7 +26,7 @@ def remote_add(
 
     The personal remote receives global memory, and projects only with --all, since they may be
     an employer's. With --project, the remote is that project's own, and gets all of its
-    history; for a team, see `gitmem team join`. Nothing is sent before `gitmem sync`.
+    history; for a team, see `gitmem team join`. Nothing is sent before the next sync.
 
         gitmem remote add git@example.com:me/memory.git --all
         gitmem remote add git@example.com:work/api-memory.git --project .
@@ -35,8 +35,13 @@ def remote_add(
     if own and every_project:
         raise WrongCall("--all is for the personal remote, not a project's own", "drop one flag")
     remote = call.memory.add_remote(url, all=every_project, own=own)
-    next_step = Line(("dim", "Nothing is sent until you run: "), "gitmem sync")
+    next_step = Line(nothing_sent(call), hang=2)
     call.answer(remote, [*_remote_lines(remote, call.memory.scope_name), next_step])
+
+
+def nothing_sent(call: Call) -> str:
+    also = ", or an agent's conversation starts one" if call.memory.setting("sync.auto") else ""
+    return f"Nothing is sent until you run `gitmem sync`{also}."
 
 
 def remote_list(call: Call) -> None:

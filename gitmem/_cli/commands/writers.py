@@ -21,7 +21,6 @@ Transcripts = Annotated[
     list[str] | None, Param("--transcript FILE", "Also read this conversation; repeatable.")
 ]
 RunId = Annotated[str, Param("RUN", "A run's id, or a prefix of it.", completion.runs)]
-_MANY_CONVERSATIONS = 10
 _STYLES = {"applied": "green", "held": "yellow", "failed": "red", "running": "cyan"}
 _DONE = {
     "dream": "Dreamed",
@@ -62,9 +61,7 @@ def dream(
     given = terminal.read_stdin() if plan == "-" else plan
 
     def confirm(price: Price) -> bool:
-        terminal.note(f"This dream reads {words.price(price)}. {words.payment(price)}")
-        if price.conversations >= _MANY_CONVERSATIONS:
-            terminal.note("`gitmem learn` reads past conversations for a fraction of that.")
+        terminal.note(words.of_a_dream(price))
         return yes or call.json or not terminal.interactive() or terminal.confirm("Go on?")
 
     run = call.memory.dream(
