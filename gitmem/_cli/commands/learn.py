@@ -53,7 +53,7 @@ def learn(
         raise GitmemError("cancelled; nothing was sent")
     call.answer(run, _report(call, run, since), page=False)
     if run.error and not dry_run:
-        terminal.error(f"learn stopped early: {run.error}", f"{run.hint}; it goes on from there")
+        terminal.error(f"learn stopped early: {run.error}", f"{run.hint}; nothing is read twice")
     elif run.error:
         terminal.error(run.error, run.hint or "")
     return int(bool(run.error))
