@@ -6,6 +6,7 @@ from gitmem import _clients
 from gitmem._agents import injection, missing_rules
 from gitmem._agents.injection import Composed
 from gitmem._clients.client import Client
+from gitmem._health import suggestions
 from gitmem._projects import sessions
 from gitmem._short import short_id
 from gitmem._workspace import Workspace
@@ -28,16 +29,18 @@ def warnings(workspace: Workspace) -> Iterator[str]:
 
 
 def _clients_in_use(workspace: Workspace) -> list[Client]:
-    """What a client loads by itself takes no room, so only those that are used are asked about."""
+    """What a client loads by itself takes no room, so only those that are used are asked about.
+
+    Before the first conversation, those are the ones that are connected.
+    """
     names = set()
     if not workspace.is_global:
         project = workspace.project_id_of(workspace.scope)
         names = {
             str(each.get("client")) for each in sessions.conversations_of(workspace.home, project)
         }
-    return [
-        _clients.named(name) for name in sorted(names.intersection(_clients.NAMES)) or ["agent"]
-    ]
+    used = sorted(names.intersection(_clients.NAMES))
+    return [_clients.named(name) for name in used or suggestions.connected() or ["agent"]]
 
 
 def _what(start: Composed) -> str:

@@ -59,6 +59,10 @@ def status(workspace: Workspace) -> Status:
         pending = _hand_edits(history, tree)
         state = history.state()
         entries = state.entries()
+        steps = suggestions.first_steps(workspace, is_empty=not (entries or pending))
+        # A dream would read those conversations at many times the price.
+        if not any(each.command.startswith(suggestions.LEARN) for each in steps):
+            steps += dream_due.suggestion(workspace, history, entries)
         return Status(
             scope=scope.name,
             name=workspace.name,
@@ -77,10 +81,7 @@ def status(workspace: Workspace) -> Status:
             unseen=review.News(workspace, capture=False).count(),
             waiting=waiting.count(workspace, workspace.team),
             team_entries=_from_team(workspace),
-            suggestions=(
-                *suggestions.first_steps(workspace, is_empty=not (entries or pending)),
-                *dream_due.suggestion(workspace, history, entries),
-            ),
+            suggestions=tuple(steps),
         )
 
 

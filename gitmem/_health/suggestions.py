@@ -14,6 +14,7 @@ from gitmem._writers import run_log
 from gitmem.errors import GitmemError
 from gitmem.records import Suggestion
 
+LEARN = "gitmem learn"
 _MANY_UNREAD = 10
 
 
@@ -29,7 +30,7 @@ def first_steps(workspace: Workspace, is_empty: bool) -> list[Suggestion]:
 def _in_a_project(workspace: Workspace) -> Iterator[Suggestion]:
     flag = workspace.flag(workspace.scope)
     checkout = project_folder(workspace)
-    lacks = [] if any(map(_is_connected, _clients.NAMES)) else ["no agent is connected"]
+    lacks = [] if connected() else ["no agent is connected"]
     if checkout and (names := _not_imported(workspace, checkout)):
         more = f" and {len(names) - 1} more are" if names[1:] else " is"
         lacks.append(f"{names[0]}{more} not imported")
@@ -42,7 +43,7 @@ def _in_a_project(workspace: Workspace) -> Iterator[Suggestion]:
         # Every new conversation is unread, which is no news to someone who has learned before.
         if unread >= (_MANY_UNREAD if runs else 1):
             what = "1 past conversation is" if unread == 1 else f"{unread:,} past conversations are"
-            yield Suggestion(command=f"gitmem learn{flag}", reason=f"{what} unread")
+            yield Suggestion(command=f"{LEARN}{flag}", reason=f"{what} unread")
 
 
 def project_folder(workspace: Workspace) -> Checkout | None:
@@ -57,6 +58,10 @@ def project_folder(workspace: Workspace) -> Checkout | None:
     if checkout.git_dir or workspace.scope.head() or _edit.conventions.at_top(checkout.worktree):
         return checkout
     return checkout if _writers.backlog.unread(workspace) else None
+
+
+def connected() -> list[str]:
+    return list(filter(_is_connected, _clients.NAMES))
 
 
 def _is_connected(name: str) -> bool:

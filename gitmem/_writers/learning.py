@@ -13,6 +13,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from gitmem._entries import blocks, cues, metadata, similarity
 from gitmem._home import state
+from gitmem._projects import shared
 from gitmem._store.history import History
 from gitmem._store.message import one_line
 from gitmem._transcripts.excerpt import clip, size
@@ -66,6 +67,8 @@ class Learner:
             run.discard()
             return Outcome(rev=None)
         _take_over(run)
+        if shared.goes_to_others(run.scope):
+            run.notes.append("This project has a remote of its own, which gets the quotes too.")
         # A reply that has to be asked for again uses up the request of a later page.
         model.most_requests = run.record.requests + len(unread.pages)
         for number, page in enumerate(unread.pages, 1):

@@ -96,3 +96,18 @@ def test_notes_without_cues_call_for_a_dream_only_with_a_model(connected, later)
     assert suggested(connected) == {}
     later(8)
     assert "gitmem dream" in suggested(connected)
+
+
+def test_a_dream_is_not_suggested_before_learn(connected):
+    write_notes(connected, 25)
+    converse(connected)
+    assert list(suggested(connected)) == ["gitmem learn"]
+
+
+def test_rules_that_the_connected_client_loads_itself_are_not_said_to_overflow(machine):
+    rules = "".join(f"- Never call service {n} {'very ' * 20}often.\n" for n in range(120))
+    put(machine.project, {"CLAUDE.md": rules})
+    machine.run("import", "CLAUDE.md")
+    assert "do not fit" in machine.run("status").out
+    machine.run("install", "claude-code")
+    assert "do not fit" not in machine.run("status").out

@@ -293,6 +293,14 @@ def test_a_purge_reaches_waiting_notes_and_quotes(api, machine, memory):
     assert "Vandelay" not in machine.run("log", "--json").out + machine.run("list", "--json").out
 
 
+def test_it_says_that_a_shared_project_publishes_the_quotes(api, four, machine, memory):
+    machine.run("remote", "add", machine.home / "work.git", "--project", ".")
+    memory.learn()
+    assert "a remote of its own, which gets the quotes" in " ".join(
+        machine.run("review").out.split()
+    )
+
+
 def test_without_a_model_it_says_what_it_needs(machine):
     past(machine, "s1", PNPM)
     assert "ANTHROPIC_API_KEY" in machine.run("learn", "--yes", code=None).err

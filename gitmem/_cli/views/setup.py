@@ -64,7 +64,7 @@ def _step(step: SetupStep, dry_run: bool) -> Iterator[Line]:
     verb = step.action if dry_run else _DONE.get(step.action, step.action)
     detail = step.reason or ", ".join(map(_short, step.files))
     if not detail:
-        detail = count(step.entries, "entry") if step.entries else "no entries of its own"
+        detail = count(step.entries, "entry") if step.entries else "nothing new"
     label = f"  {'' if step.action == 'none' else verb}".ljust(_COLUMN)
     style = _STYLES.get(step.action, "green")
     yield Line((style, label), step.name, ("dim", f": {detail}"), hang=_COLUMN)
