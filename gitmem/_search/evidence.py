@@ -1,7 +1,7 @@
 """The one score by which a passage is recalled, from its own evidence alone.
 
-Its unit is roughly one rare word. `bench/moments.py` measures it, and docs/search.md says how the
-constants were chosen. Hooks run this on every turn, so it imports little.
+Its unit is roughly one rare word. `bench/moments.py` measures it, and docs/measurements.md says
+how the constants were chosen. Hooks run this on every turn, so it imports little.
 """
 
 import math

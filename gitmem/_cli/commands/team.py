@@ -63,7 +63,7 @@ def join(
     def confirm(found: Sequence[Incoming]) -> bool:
         if not call.json:
             terminal.show([*incoming_lines(found), Line()])
-        return yes or terminal.confirm(f"Give your agents these {count(len(found), 'note')}?")
+        return yes or terminal.confirm(f"Give your agents {count(len(found), 'note')}?")
 
     result = call.memory.join_team(
         url, confirm=confirm, same_as=same_as, separate=separate, is_same=None if yes else _is_same
