@@ -133,6 +133,11 @@ def is_rule(node: Node) -> bool:
     return of(node).strength in RULES
 
 
+def would_be_rule(text: str, type: str | None) -> bool:
+    """For an entry that is not stored yet."""
+    return type in (*RULE_TYPES, _FEEDBACK) or wording.is_order(text)
+
+
 def may_be_rule(node: Node) -> bool:
     """Possible too. A writer may not drop or weaken such an entry unasked."""
     return of(node).strength != "none"

@@ -52,6 +52,11 @@ class _Exchange(NamedTuple):
     end: int
 
 
+def size_as_sent(value: object) -> int:
+    """A request holds it as JSON, with each `<` escaped."""
+    return size(json.dumps(value, ensure_ascii=False).replace("<", "\\u003c"))
+
+
 def unread(workspace: Workspace) -> int:
     """How many past conversations nothing has learned from. It writes nothing."""
     if workspace.scope.kind is not kinds.PROJECT:
@@ -69,7 +74,8 @@ def latest_first(workspace: Workspace, since: float) -> list[Unread]:
     for session, file in _transcripts(workspace).items():
         with trace.tolerating("looking at a transcript", OSError):
             start = lines.resume(file, conversations.read(workspace.home, session).get(MARK))
-            if start < os.path.getsize(file) and (ended := lines.last_written(file)) >= since:
+            has_more = start < os.path.getsize(file) and any(lines.records(file, start))
+            if has_more and (ended := lines.last_written(file)) >= since:
                 found.append(Unread(session, file, start, ended))
     return sorted(found, key=lambda each: -each.ended)
 
@@ -99,7 +105,7 @@ class Backlog:
         reader = Reader(unread.transcript, unread.start)
         piece, last_end = None, None
         for exchange in self._exchanges(reader):
-            cost = size(json.dumps(exchange.turns, ensure_ascii=False))
+            cost = size_as_sent(exchange.turns)
             if cost + _AROUND_TURNS > self._free:
                 # One record may hold several messages, and a mark cannot stand within it.
                 if piece and last_end and last_end < exchange.end:
@@ -148,9 +154,8 @@ class Backlog:
 
     def _words(self, turn: Turn) -> str:
         text = self._scrub(turn.text)
-        return fit(
-            clip(text, _OF_A_LONG_ONE) if len(text) > _LONGEST_WHOLE else text, self._room // 2
-        )
+        text = clip(text, _OF_A_LONG_ONE) if len(text) > _LONGEST_WHOLE else text
+        return fit(text, self._room // 2 * size(text) // size_as_sent(text))
 
     def _context(self, turn: Turn) -> dict[str, str]:
         """An agent's question is at the end of its reply, and a command's point at its start."""

@@ -81,7 +81,7 @@ def learn(
 
     def work(run: ActiveRun, model: Model | None) -> Outcome:
         if not (model or dry_run):
-            run.notes.clear()
+            run.notes.pop()  # "No model was used" may be untrue of its earlier requests.
             raise GitmemError(run.record.error or "", run.record.hint or "")
         if not model:
             run.notes.append(f"It needs a model: {_needs(workspace)}.")

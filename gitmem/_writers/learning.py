@@ -4,14 +4,13 @@ What it has found is saved as its plan after every request, and only then are th
 marked as read. So a run that is cut short loses nothing, and the next takes over its plan.
 """
 
-import json
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from pydantic.json_schema import SkipJsonSchema
 
-from gitmem._entries import blocks, cues, metadata, similarity
+from gitmem._entries import blocks, cues, meaning, metadata, similarity
 from gitmem._home import state
 from gitmem._projects import shared
 from gitmem._store.history import History
@@ -53,9 +52,11 @@ class Learner:
         self._since, self._most, self._confirm = since, most, confirm
         self.price = Price(conversations=0, requests=0, tokens=0)
         self.read: set[str] = set()
+        self._spent = 0
+        """Requests for pages that were read. Another backend may have to take over after them."""
 
     def work(self, run: ActiveRun, model: Model) -> Outcome:
-        unread = Backlog(run.workspace, self._since, model.room, self._most)
+        unread = Backlog(run.workspace, self._since, model.room, self._most - self._spent)
         self.price = _price(model, unread)
         if run.dry_run:
             return Outcome(rev=None)
@@ -75,7 +76,9 @@ class Learner:
             if run.record.requests >= model.most_requests:
                 break
             model.step = f"Request {number} of {len(unread.pages)}, {len(_steps(run))} notes so far"
+            before = run.record.requests
             self._learn(run, model, page)
+            self._spent += run.record.requests - before
         if _steps(run):
             run.record.status = "held"
         return Outcome(rev=None)
@@ -161,7 +164,7 @@ def _known(
     found = []
     for text in sorted([*(step.text for step in steps), *stored], key=nearness, reverse=True):
         short = clip(text, _LONGEST_KNOWN)
-        room -= size(json.dumps(short, ensure_ascii=False).replace("<", "\\u003c")) + 2
+        room -= backlog.size_as_sent(short) + 2
         if room < 0:
             break
         found.append(short)
@@ -197,12 +200,12 @@ def _borne_out(
 
 
 def _step(lesson: Lesson, piece: Piece, role: str) -> plan.Add:
-    if lesson.type == "rule" and role != "user":
-        raise InvalidInput("it is a rule, and its quote is not the user's", "")
     step = facts.step(lesson, (), " ".join(text for _, _, text in _turns([piece])))
     assert isinstance(step, plan.Add)
     blocks.clean(step.text)
-    metadata.checked(type=step.type)
+    type = metadata.checked(type=step.type).get("type")
+    if role != "user" and meaning.would_be_rule(step.text, type):
+        raise InvalidInput("it is a rule, and its quote is not the user's", "")
     quote = one_line(lesson.quote, _LONGEST_QUOTE)
     # Cues are a person's own words for a moment, and so is the quote.
     when = cues.usable(step.when) or cues.usable(one_line(quote, 90).replace(";", ","))

@@ -149,6 +149,8 @@ def warnings(home: Home, scope: Scope) -> list[str]:
         elif record.status == "failed":
             if is_recent and series not in spared:
                 found.append(f"the last {record.kind} ({id}) failed: {record.error}")
+        elif record.writer == "learn":
+            continue  # It never does without a model: an error only cut it short.
         elif record.error and is_recent and settings.load(home)["model.backend"] != "offline":
             alone = f"the {record.kind} {id} did without a model"
             found.append(f"{alone}, since {record.error}; {record.hint}")

@@ -45,7 +45,7 @@ def learn(
         )
     except KeyboardInterrupt:
         terminal.error(
-            "interrupted", "what it found waits in `gitmem review`; run it again to go on"
+            "interrupted", "run it again to go on; if it found anything, `gitmem review` has it"
         )
         return 130
     if run.status == "cancelled" and not run.requests:
