@@ -232,4 +232,6 @@ def cancel(workspace: Workspace, id: str) -> Run:
         record = run_log.read(workspace.home, record.run) or record
     if record.status == "running":
         return replace(record.run_with(), notes=("It stops before it writes anything.",))
+    if record.status == "held":
+        return show(workspace, record, is_shown=True)
     return record.run_with()

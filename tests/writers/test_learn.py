@@ -394,3 +394,21 @@ def test_the_word_on_shared_quotes_outlasts_the_model(api, four, machine, memory
     machine.run("remote", "add", machine.home / "work.git", "--project", ".")
     run = memory.learn()
     assert run.status == "held" and "which gets the quotes" in " ".join(run.notes)
+
+
+def test_cancelling_it_shows_the_notes_that_wait(api, four, machine, memory):
+    reached, ended = threading.Event(), threading.Event()
+
+    def hang_at_the_second(request):
+        if len(api.requests) == 2:
+            reached.set()
+            ended.wait(60)
+        return echo(request)
+
+    api.answer = hang_at_the_second
+    process = machine.start("learn", "--yes")
+    assert reached.wait(60)
+    out = machine.run("runs", "cancel", memory.runs()[0].run).out
+    process.communicate()
+    ended.set()
+    assert "held, not applied: 1 added." in out and NOTES[0] in out
