@@ -7,16 +7,20 @@ short message answers. `learn` and the dream share one mark, so neither reads wh
 import json
 import os
 from collections.abc import Callable, Iterator
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from gitmem._clients.turns import Reader
 from gitmem._home import conversations, kinds, trace
+from gitmem._projects import sessions
 from gitmem._search.conversations import transcripts_of
 from gitmem._transcripts import lines
 from gitmem._transcripts.excerpt import Turn, clip, fit, size
 from gitmem._workspace import Workspace
 
 MARK = "dream"
+_HEARD = "heard"
+"""In a conversation's record, the keys of the messages that `learn` has sent."""
 _LONGEST_WHOLE = 2000
 _OF_A_LONG_ONE = 1200
 """Characters. A longer message is mostly a pasted log or plan, and keeps its start and its end."""
@@ -41,6 +45,8 @@ class Piece(NamedTuple):
     turns: list[dict[str, str]]
     mark: lines.Mark | None
     """How far the transcript has been read with this piece."""
+    keys: list[str]
+    """Of the user's messages in it."""
 
     def shown(self) -> dict[str, Any]:
         return {"day": self.day, "turns": self.turns}
@@ -50,6 +56,7 @@ class _Exchange(NamedTuple):
     turns: list[dict[str, str]]
     day: str
     end: int
+    key: str
 
 
 def size_as_sent(value: object) -> int:
@@ -86,7 +93,8 @@ class Backlog:
     def __init__(self, workspace: Workspace, since: float, room: int, most_pages: int) -> None:
         self._workspace, self._room = workspace, room
         self._scrub: Callable[[str], str] = workspace.scrubber().clean
-        self._heard: set[tuple[str, str]] = set()
+        records = sessions.conversations_of(workspace.home, workspace.scope.id)
+        self._heard = {key for each in records for key in str(each.get(_HEARD, "")).split()}
         self.pages: list[list[Piece]] = []
         self.silent: list[Piece] = []
         """Conversations in which the user says nothing new."""
@@ -117,16 +125,17 @@ class Backlog:
                 self.pages.append([])
                 piece, self._free = None, self._room
             if not piece:
-                piece = Piece(unread.session, exchange.day, [], None)
+                piece = Piece(unread.session, exchange.day, [], None, [])
                 self.pages[-1].append(piece)
                 self._free -= _AROUND_TURNS
             piece.turns.extend(exchange.turns)
+            piece.keys.append(exchange.key)
             self._free, last_end = self._free - cost, exchange.end
         mark = lines.mark(unread.transcript, reader.end)
         if piece:
             self.pages[-1][-1] = piece._replace(mark=mark)
         else:
-            self.silent.append(Piece(unread.session, "", [], mark))
+            self.silent.append(Piece(unread.session, "", [], mark, []))
         return True
 
     def _exchanges(self, reader: Reader) -> Iterator[_Exchange]:
@@ -135,22 +144,15 @@ class Backlog:
             if turn.role != "user":
                 before = before if turn.role == "task" else turn
                 continue
-            if self._is_new(turn):
+            key = _key(turn)
+            if not key or key not in self._heard:
+                self._heard.add(key)
                 context = (
                     [self._context(before)] if before and len(turn.text) < _NEEDS_CONTEXT else []
                 )
                 turns = [*context, {"user": self._words(turn)}]
-                yield _Exchange(turns, (turn.time or "")[:10], turn.end)
+                yield _Exchange(turns, (turn.time or "")[:10], turn.end, key)
             before = None
-
-    def _is_new(self, turn: Turn) -> bool:
-        """A conversation that was resumed or forked begins with a copy of the earlier one."""
-        if not turn.time:
-            return True
-        key = turn.time, turn.text[:100]
-        is_new = key not in self._heard
-        self._heard.add(key)
-        return is_new
 
     def _words(self, turn: Turn) -> str:
         text = self._scrub(turn.text)
@@ -165,8 +167,15 @@ class Backlog:
         return {turn.role: clip(text, _CONTEXT)}
 
 
+def _key(turn: Turn) -> str:
+    """A fork begins with a copy of the earlier conversation. With no time, a message has no key."""
+    return sha256(f"{turn.time} {turn.text}".encode()).hexdigest()[:12] if turn.time else ""
+
+
 def mark_read(workspace: Workspace, pieces: list[Piece]) -> None:
     for piece in pieces:
-        if piece.mark:
-            with conversations.changing(workspace.home, piece.session) as record:
-                record |= {MARK: piece.mark, "project": workspace.scope.id}
+        with conversations.changing(workspace.home, piece.session) as record:
+            heard = " ".join([str(record.get(_HEARD, "")), *piece.keys]).strip()
+            record |= {_HEARD: heard, "project": workspace.scope.id}
+            if piece.mark:
+                record[MARK] = piece.mark

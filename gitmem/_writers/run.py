@@ -78,8 +78,9 @@ class ActiveRun:
                 held.enter_context(disk.lock(state.RUN_LOCKS.path(home, self.id), "the run"))
                 self.save()
             except disk.Busy:
+                what = "dream or `learn`" if self.writer == "learn" else self.kind
                 raise StoreError(
-                    f"a {self.kind} of {self.workspace.name_of(self.scope)} is already running",
+                    f"a {what} of {self.workspace.name_of(self.scope)} is already running",
                     "wait for it, or stop it with `gitmem runs cancel RUN`",
                 ) from None
             try:

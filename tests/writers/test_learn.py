@@ -213,7 +213,9 @@ def test_a_forked_conversation_is_not_read_twice(api, machine, memory):
     past(machine, "s2", PNPM, "Fine.", "And now the fork.")
     api.answer = {"facts": []}
     memory.learn()
-    assert said_in(*api.requests) == [PNPM, "And now the fork."]
+    past(machine, "s3", PNPM, "Fine.", "A later fork.")
+    memory.learn()
+    assert said_in(*api.requests) == [PNPM, "And now the fork.", "A later fork."]
 
 
 def test_a_dream_and_learn_do_not_read_what_the_other_has(api, machine, memory):
