@@ -23,7 +23,8 @@ def install(
         _restore_blanks(home, client, files)
     # One file without the other would leave the client half connected.
     for file in files:
-        _require_writable(os.path.realpath(file.path))
+        if not dry_run:
+            require_writable(file.path, client, wanted)
         _ = file.after  # It refuses a file that cannot be changed faithfully.
     if not dry_run:
         for file in files:
@@ -64,13 +65,14 @@ def _restore_blanks(home: Home, client: str, files: list[ClientFile]) -> None:
                     file.keep_empty(keys)
 
 
-def _require_writable(path: str) -> None:
-    existing = path
+def require_writable(path: str, client: str, wanted: bool) -> None:
+    existing = path = os.path.realpath(path)
     while not os.path.exists(existing):
         existing = os.path.dirname(existing)
     folder = existing if os.path.isdir(existing) else os.path.dirname(existing)
     if not (os.access(existing, os.W_OK) and os.access(folder, os.W_OK)):
-        raise StoreError(f"{path} is read-only", "--dry-run shows what to put there by hand")
+        command = f"gitmem {'install' if wanted else 'uninstall'} {client} --dry-run"
+        raise StoreError(f"{path} is read-only", f"`{command}` shows what to change by hand")
 
 
 def _diff(file: ClientFile) -> str:

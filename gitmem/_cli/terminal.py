@@ -64,6 +64,7 @@ def show_json(value: object) -> None:
             sys.stdout.write(f", {piece}" if start else piece)
         sys.stdout.write("]")
     sys.stdout.write("\n")
+    sys.stdout.flush()
 
 
 def show_exact(data: bytes, lines: Iterable[Line]) -> None:

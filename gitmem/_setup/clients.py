@@ -31,6 +31,8 @@ def _connect(workspace: Workspace, client: Client, dry_run: bool) -> SetupStep:
     is_new = not client.is_connected()
     # Whoever connected it without trust has chosen that.
     done = install.install(workspace, client.name, wanted=True, trust=is_new, dry_run=dry_run)
+    for path in done.files if dry_run else ():
+        install.require_writable(path, client.name, wanted=True)
     if not done.files:
         return SetupStep(name=client.name, action="none", reason="already connected")
     return SetupStep(

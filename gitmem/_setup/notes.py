@@ -3,7 +3,7 @@
 import copy
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gitmem._clients import claude_code
 from gitmem._edit import cast, conventions, imports, sources
@@ -13,10 +13,11 @@ from gitmem._home.scope import Damaged, Scope
 from gitmem._projects import shared
 from gitmem._projects.checkout import Checkout
 from gitmem._projects.ignored import Ignored
+from gitmem._short import short_id
 from gitmem._store import mirror
 from gitmem._workspace import Workspace
 from gitmem.errors import GitmemError
-from gitmem.records import SetupStep, Suggestion
+from gitmem.records import Entry, SetupStep, Suggestion
 
 
 class Notes:
@@ -29,7 +30,7 @@ class Notes:
         self._record = Imported(workspace.scope, self._root)
         self._taken: list[str] = []
         self._counted: set[tuple[str, str]] = set()
-        """A dry run would count a file again for each guide that points to it."""
+        """A file would be counted again for each guide that points to it."""
 
     def steps(self) -> Iterator[SetupStep]:
         for path in self._found():
@@ -75,8 +76,7 @@ class Notes:
         entries = (change.after or change.before for change in done.changes)
         changed = {(entry.file, entry.id) for entry in entries if entry} - self._counted
         self._counted |= changed
-        left_out = f"{len(done.kept)} of its entries were removed or reworded here, and stay so"
-        notes = (*warnings, *([left_out] if done.kept else []))
+        notes = (*warnings, *self._left_out(done.kept))
         if is_known and not changed:
             return SetupStep(name=name, action="none", reason="already imported", notes=notes)
         return SetupStep(
@@ -86,6 +86,18 @@ class Notes:
             rev=done.rev,
             notes=notes,
         )
+
+    def _left_out(self, kept: Sequence[Entry]) -> Iterator[str]:
+        ids = [entry.id for entry in kept if (entry.file, entry.id) not in self._counted]
+        self._counted |= {(entry.file, entry.id) for entry in kept}
+        if ids:
+            command = (
+                f"gitmem blame {short_id(ids[0])}{self._workspace.flag(self._workspace.scope)}"
+            )
+            yield (
+                f"entries that stay removed or reworded here: {len(ids)}; "
+                f"`{command}` shows the revision to roll back"
+            )
 
     def _typed(self, path: str) -> str:
         return self._name(path) if self._workspace.folder == self._root else path

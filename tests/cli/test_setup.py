@@ -5,6 +5,7 @@ import os
 import pty
 import select
 import shlex
+import signal
 
 import pytest
 
@@ -272,7 +273,10 @@ def on_a_terminal(machine, *dialogue, code=0):
                 while question.encode() not in shown:
                     assert select.select([ours], [], [], 60)[0], shown
                     shown += os.read(ours, 4096)
-                os.write(ours, f"{answer}\n".encode())
+                if answer is signal.SIGINT:
+                    process.send_signal(answer)
+                else:
+                    os.write(ours, f"{answer}\n".encode())
             assert process.wait(60) == code
             while select.select([ours], [], [], 0)[0]:
                 shown += os.read(ours, 4096)
@@ -281,6 +285,55 @@ def on_a_terminal(machine, *dialogue, code=0):
             os.close(ours)
             os.close(theirs)
     return shown.decode()
+
+
+@pytest.mark.parametrize(
+    ("answers", "last"),
+    [
+        ([("Allow that?", signal.SIGINT)], "Next\r\n  gitmem config set runs.daily_cap 0"),
+        ([("Allow that?", "n"), ("to skip:", signal.SIGINT)], "runs.daily_cap 50\r\n"),
+    ],
+)
+def test_ctrl_c_at_a_later_question_still_says_what_was_done(project, api, answers, last):
+    shown = on_a_terminal(project, ("Go ahead?", "y"), *answers, code=130)
+    assert "To undo it\r\n  gitmem rollback" in shown
+    assert last in shown
+    assert ("runs.daily_cap 0" in shown) == (len(answers) == 1)
+
+
+@pytest.mark.parametrize("answer", ["No", "y"])
+def test_a_yes_or_a_no_is_not_taken_for_a_remote(project, answer):
+    project.run("config", "set", "runs.daily_cap", "0")
+    on_a_terminal(project, ("Go ahead?", "y"), ("to skip:", f"{answer}\n"))
+    assert project.json("remote", "list") == []
+
+
+def test_the_plan_reaches_a_program_that_cannot_be_asked(project):
+    out = project.spawn("setup", "--json", env={"PYTHONUNBUFFERED": ""}, code=2).out
+    assert actions(json.loads(out)) == {"AGENTS.md": "import"}
+
+
+def test_after_its_undo_it_says_once_how_the_notes_come_back(project):
+    put(project.project, {"CLAUDE.md": "@AGENTS.md\n"})
+    (undo,) = project.json("setup", "--yes")["undo"]
+    project.run(*shlex.split(undo)[1:])
+    (told,) = [note for step in project.json("setup", "--yes")["notes"] for note in step["notes"]]
+    assert told.startswith("entries that stay removed or reworded here: 2;")
+    blame = project.run(*shlex.split(told.split("`")[1])[1:]).out
+    project.run("rollback", blame.split()[0])
+    assert len(notes(project)) == 2
+
+
+def test_a_read_only_file_names_the_command_that_shows_its_content(project, monkeypatch):
+    put(project.home, {".codex/hooks.json": "{}"})
+    access = os.access
+    monkeypatch.setattr(
+        os, "access", lambda path, mode: "hooks.json" not in str(path) and access(path, mode)
+    )
+    for flag in ("--dry-run", "--yes"):
+        (step,) = project.json("setup", flag, code=1)["clients"]
+        assert "`gitmem install codex --dry-run`" in step["hint"]
+    assert "SessionStart" in project.run("install", "codex", "--dry-run").out
 
 
 def test_on_a_terminal_it_asks_and_a_no_stops_only_automatic_requests(project, api):

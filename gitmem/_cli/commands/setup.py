@@ -37,8 +37,14 @@ def setup(call: Call, dry_run: DryRun = False, yes: Yes = False) -> int:
         call.answer(plan, [*view.steps(plan), *view.background(plan)])
         call.require_answer(yes, "setup")
     result = _carry_out(call, plan)
-    undo = (*result.undo, *_ask_about_models(call, result), *_ask_for_remote(call, result))
-    result = replace(result, undo=undo, offers=(*result.offers, *_learn(call, result)))
+    try:
+        result = _ask_about_models(call, result)
+        result = _ask_for_remote(call, result)
+        result = replace(result, offers=(*result.offers, *_learn(call, result)))
+    except KeyboardInterrupt:
+        terminal.show([Line(), *view.ending(replace(result, offers=tuple(_unasked(result))))])
+        terminal.error("interrupted", "what was done stays; run `gitmem setup` again to go on")
+        return 130
     terminal.show(view.ending(result))
     return int(result.has_failed)
 
@@ -52,22 +58,26 @@ def _carry_out(call: Call, plan: Setup) -> Setup:
     return result
 
 
-def _ask_about_models(call: Call, result: Setup) -> Iterator[str]:
-    """Yields the command that undoes the answer."""
+def _ask_about_models(call: Call, result: Setup) -> Setup:
     terminal.show(view.background(result))
     if result.background and not terminal.confirm("Allow that?", default=True):
         cap = call.memory.setting(_CAP)
         call.memory.set_setting(_CAP, 0)
         terminal.show([Line(view.TURNED_OFF, hang=2)])
-        yield f"gitmem config set {_CAP} {cap}"
+        undo = (*result.undo, f"gitmem config set {_CAP} {cap}")
+        return replace(result, background=(), undo=undo)
+    return result
 
 
-def _ask_for_remote(call: Call, result: Setup) -> Iterator[str]:
-    """Yields the command that undoes the answer."""
+def _ask_for_remote(call: Call, result: Setup) -> Setup:
     if result.remote:
-        return
+        return result
     terminal.show([Line(), Line(view.ABOUT_A_REMOTE, hang=2)])
-    while url := terminal.ask("Its URL, or nothing to skip:"):
+    # After two questions that take a yes or a no, those are answers, and not names of folders.
+    while (url := terminal.ask("Its URL, or nothing to skip:")).lower() not in ("", "n", "no"):
+        if url.lower() in ("y", "yes"):
+            terminal.note("Type the remote's URL, such as git@example.com:me/memory.git.")
+            continue
         every = terminal.confirm("Send it every project's memory too, also an employer's?")
         try:
             call.memory.add_remote(url, all=every)
@@ -75,8 +85,8 @@ def _ask_for_remote(call: Call, result: Setup) -> Iterator[str]:
             terminal.error(error.message, error.hint)
             continue
         terminal.show([Line(nothing_sent(call), hang=2)])
-        yield "gitmem remote remove"
-        return
+        return replace(result, remote=url, undo=(*result.undo, "gitmem remote remove"))
+    return result
 
 
 def _unasked(result: Setup) -> Iterator[Suggestion]:
