@@ -20,9 +20,10 @@ Span = tuple[str, str]
 """A style and its text."""
 # Thai, kana and Han put no spaces between words, so each of their characters stands alone.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(
+_TOKEN = (
     rf"\d+(?:[.,]\d+)+|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff]|(?<=\w)['’](?=\w))+|\s+|."
 )
+"""Its wide ranges are slow to compile, so that waits until it is used."""
 _MOST_COMPARISONS = 1_000_000
 _CONTEXT_CHARACTERS = 80
 _CUED = "given cues"
@@ -122,7 +123,7 @@ def compare(old: str, new: str) -> list[list[Span]]:
 
 def distinct(text: str, other: str) -> list[tuple[bool, str]]:
     """All of a text, in pieces, each with whether the other text lacks it."""
-    own, others = (_TOKEN.findall(each) for each in (text, other))
+    own, others = (re.findall(_TOKEN, each) for each in (text, other))
     return [(not same, "".join(words)) for same, words, _ in _stretches(own, others) if words]
 
 
@@ -164,7 +165,7 @@ def _replaced(gone: list[str], come: list[str]) -> list[list[Span]]:
 def _reworded(old: str, new: str) -> list[Span] | None:
     """One line with its changed words marked, or None if too little of it stayed."""
     runs: list[tuple[bool, str, str]] = []
-    for same, gone, come in _stretches(_TOKEN.findall(old), _TOKEN.findall(new)):
+    for same, gone, come in _stretches(re.findall(_TOKEN, old), re.findall(_TOKEN, new)):
         went, came = "".join(gone), "".join(come)
         # Changes with only a space between them read as one phrase.
         if not same and len(runs) > 1 and runs[-1][1].isspace():

@@ -35,7 +35,22 @@ def _record(cls: type[_T]) -> type[_T]:
     """A frozen dataclass. Three methods are shared, since every command waits for each compiled."""
     for name, method in (("__eq__", _equal), ("__hash__", _hash), ("__repr__", _repr)):
         setattr(cls, name, method)
-    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+    cls.__init__ = _Constructor(cls)  # type: ignore[assignment, method-assign]
+    return dataclass(frozen=True, kw_only=True, eq=False, repr=False, init=False)(cls)
+
+
+class _Constructor:
+    """A record's `__init__`, compiled when it is first asked for. A command makes few kinds."""
+
+    def __init__(self, record: Any) -> None:
+        self._record = record
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        record = self._record
+        twin = type(record.__name__, (record,), {"__doc__": record.__doc__})
+        made: Any = dataclass(frozen=True, kw_only=True, eq=False, repr=False)(twin)
+        record.__init__ = made.__init__
+        return made.__init__.__get__(instance, owner)
 
 
 def _equal(self: object, other: object) -> Any:

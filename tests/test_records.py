@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 from dataclasses import FrozenInstanceError, replace
 
 import pytest
@@ -16,3 +18,14 @@ def test_a_record_is_a_value():
     assert repr(entry).startswith("Entry(id='a', text='b', type='c', section=(), ")
     with pytest.raises(FrozenInstanceError):
         entry.text = "changed"
+
+
+@pytest.mark.parametrize("first", ["signature", "subclass", "mistake"])
+def test_a_record_is_an_ordinary_dataclass_from_its_first_use(first):
+    uses = {
+        "signature": "assert 'reason' in inspect.signature(Suggestion).parameters",
+        "subclass": "assert type('Mine', (Suggestion,), {})(command='a', reason='b').reason == 'b'",
+        "mistake": "pytest.raises(TypeError, Suggestion, command='a').match('Suggestion.*reason')",
+    }
+    program = f"import inspect, pytest; from gitmem.records import Suggestion; {uses[first]}"
+    subprocess.run([sys.executable, "-c", program], check=True)

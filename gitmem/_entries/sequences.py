@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from gitmem._entries.similarity import words
 
 Item = TypeVar("Item", bound=Hashable)
-_WORD = re.compile(r"\s*+(?:[^\s.,;:!?\u3000-\u9fff]++(?:[.,;:!?]++[^\s.,;:!?]++)*+|\S)")
+_WORD = r"\s*+(?:[^\s.,;:!?\u3000-\u9fff]++(?:[.,;:!?]++[^\s.,;:!?]++)*+|\S)"
 """With the space before it. A version or a path is one word, and closing punctuation another."""
 _OWNER = re.compile(r"#|.*:[*_ ]*$")
 _NO_LINE = 1 << 30
@@ -179,7 +179,7 @@ def _indent(lines: Sequence[str]) -> int:
 
 def merge_words(base: str, first: str, second: str) -> str | None:
     """Combine changes to different words. None if they clash, or run into each other."""
-    parts, *sides = (_WORD.findall(f" {text}") for text in (base, first, second))
+    parts, *sides = (re.findall(_WORD, f" {text}") for text in (base, first, second))
     taken: list[Hunk] = []
     for hunk, meets in _in_order(*(_hunks(parts, side) for side in sides)):
         if taken and (taken[-1].end > hunk.start or taken[-1][:2] == hunk[:2]):

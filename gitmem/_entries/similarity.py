@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 # Scripts written without spaces, and Hangul with its particles, count letter by letter.
-_WORD = re.compile(
-    r"[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]|[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]+"
-)
+_WORD = r"[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]|[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]+"
+"""Its wide ranges are slow to compile, so that waits until it is used."""
 _COMMON = frozenset([
     "a", "about", "after", "all", "also", "an", "and", "any", "are", "as", "at", "be", "been",
     "before", "but", "by", "can", "do", "does", "each", "for", "from", "has", "have", "if", "in",
@@ -20,7 +19,7 @@ _CLUES = 8
 
 
 def words(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(text.casefold())) or frozenset(text.split())
+    return frozenset(re.findall(_WORD, text.casefold())) or frozenset(text.split())
 
 
 def is_common(word: str) -> bool:
