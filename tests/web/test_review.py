@@ -166,7 +166,7 @@ def test_projects_of_one_name_and_sessions_can_be_told_apart(machine, notes, ser
     page = visit(site, site.project)
 
     names = page.locator("#scopes > a .name").all_inner_texts()
-    assert len(set(names)) == len(names) == 4
+    assert len(set(names)) == len(names) == 5
     assert any("clients" in name for name in names)
     expect(page.locator("#scopes .nested")).to_contain_text("Ship the refunds.")
 
