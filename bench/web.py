@@ -21,6 +21,7 @@ from gitmem import Memory
 from tests.sentences import sentences
 
 WORDS = ("billing retries", "gateway tokens", "ledger refunds", "mailer reports", "catalog orders")
+UNSEEN = 20
 # From the start of the navigation: the server's part, and the first frame after the page loaded.
 TIMES = """() => new Promise((done) => requestAnimationFrame(() => setTimeout(() => {
     const [entry] = performance.getEntriesByType("navigation");
@@ -72,8 +73,13 @@ class Site:
         self.memory = Memory(project=root / "api", home=root / "store")
         self.base = url.partition("/?")[0]
         self.tab = browser.new_page()
-        self.tab.goto(url)
+        self.tab.goto(url, timeout=0)
         self.first: float = self.tab.evaluate(TIMES)[0]
+        self.tab.goto("about:blank")
+        self.memory.review(full=True)
+        agent = Memory(project=root / "api", home=root / "store", agent="claude-code")
+        for number in range(UNSEEN):
+            agent.add(f"An agent stored note {number} since the last review.")
         self._chance = random.Random(0)
         self._log, self._entries = self.memory.log(), self.memory.entries()
 
@@ -160,7 +166,7 @@ def main() -> None:
         whole = f"{small[0]:.0f} | {large[0]:.0f} | {large[0] / small[0]:.2f}"
         print(f"| {name} | {whole} | {small[1]:.0f} | {large[1]:.0f} |")
     small, large = (site.first for site in sites)
-    print(f"\nThe first page after the launch, once: {small:.0f} ms and {large:.0f} ms.")
+    print(f"\nThe first page, with no revision seen, once: {small:,.0f} ms and {large:,.0f} ms.")
 
 
 def _put_back(root: Path) -> None:

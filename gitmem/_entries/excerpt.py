@@ -22,10 +22,11 @@ _latest: tuple[Sequence[Block], list[int]] = (), []
 def around(files: Files, wanted: Callable[[Block], object]) -> Files:
     if _contested(files):
         return files
-    return {
-        path: _fold(each, [n for n, b in enumerate(each.blocks) if _is_frame(b) or wanted(b)])
-        for path, each in files.items()
-    }
+    folded = {}
+    for path, each in files.items():
+        named = [n for n, block in enumerate(each.blocks) if wanted(block)]
+        folded[path] = _fold(each, [*_frames(each.blocks), *named])
+    return folded
 
 
 def of_difference(old: Files, new: Files, ids: Collection[str]) -> tuple[Files, Files]:

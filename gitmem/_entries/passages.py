@@ -158,7 +158,8 @@ class Passage(NamedTuple):
 
     def in_force(self) -> Passage | None:
         """Without what belongs to a retired record or a rejected option."""
-        return self.without({part.id for part in self.parts if "out_of_force" in part.values})
+        retired = {part.id for part in self.parts if "out_of_force" in part.values}
+        return self.without(retired) if retired else self
 
     def joined(self, *later: Passage) -> Passage:
         """With later passages of its file, under the headings that all of them share."""

@@ -1,5 +1,6 @@
 """The warning that a scope has more rules than a conversation's start can hold."""
 
+import gc
 from collections.abc import Iterator
 
 from gitmem import _clients
@@ -13,19 +14,29 @@ from gitmem._workspace import Workspace
 
 _MOST_FILES = 3
 _LONGEST_QUOTE = 60
+_MANY_ENTRIES = 20_000
 
 
 def warnings(workspace: Workspace) -> Iterator[str]:
     """A rule on one topic is not meant to be in every start, and so does not count."""
     if not workspace.scope.kind.is_lasting:
         return
-    starts = [
-        (injection.inject(workspace, None, client, capture=False), client)
-        for client in _clients_in_use(workspace)
-    ]
-    start, client = max(starts, key=lambda each: len(each[0].unmet))
-    if start.unmet:
-        yield f"{_what(start)}; {_remedy(start, client)}"
+    found = [_check(workspace, client) for client in _clients_in_use(workspace)]
+    unmet, warning = max(found, key=lambda each: each[0])
+    if unmet:
+        yield warning
+
+
+def _check(workspace: Workspace, client: Client) -> tuple[int, str]:
+    """How many rules the client's start lacks, and what to say of that."""
+    start = injection.inject(workspace, None, client, capture=False)
+    unmet, left_out = len(start.unmet), start.record.left_out
+    warning = f"{_what(start)}; {_remedy(start, client)}" if unmet else ""
+    if left_out > _MANY_ENTRIES:
+        # A start holds every passage in cycles, and commands seldom run the cycle collector.
+        del start
+        gc.collect()
+    return unmet, warning
 
 
 def _clients_in_use(workspace: Workspace) -> list[Client]:

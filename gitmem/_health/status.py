@@ -57,6 +57,8 @@ def status(workspace: Workspace) -> Status:
     with workspace.reading(capture=settle) as history:
         tree = worktree.Worktree(scope)
         pending = _hand_edits(history, tree)
+        # Both read all of the scope, so the first is done with before the second takes memory.
+        warnings = tuple(_warnings(workspace, history))
         state = history.state()
         entries = state.entries()
         steps = suggestions.first_steps(workspace, is_empty=not (entries or pending))
@@ -77,7 +79,7 @@ def status(workspace: Workspace) -> Status:
             skipped=tuple(_skipped(scope, state, tree)),
             held=tuple(_held(workspace)),
             sync=standing(scope, workspace.settings),
-            warnings=tuple(_warnings(workspace, history)),
+            warnings=warnings,
             unseen=review.News(workspace, capture=False).count(),
             waiting=waiting.count(workspace, workspace.team),
             team_entries=_from_team(workspace),

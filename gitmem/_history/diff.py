@@ -58,9 +58,11 @@ def _ends(
 def _between(history: History, first: str | None, last: str | None, commit: Commit | None) -> Diff:
     repository = history.repository
     before, after = repository.snapshot(first), repository.snapshot(last)
+    files = before.differing(after)
     if commit:
         deltas = commit.effects()
     else:
+        before, after = before.kept_parsed(files), after.kept_parsed(files)
         between = list(History(repository, last).walk(without=first))
         recorded = (c.operations for c in reversed(between) if "Kind" in c.trailers)
         deltas = before.diff(after, [op for operations in recorded for op in operations])
@@ -69,7 +71,7 @@ def _between(history: History, first: str | None, last: str | None, commit: Comm
         changes=tuple(records(deltas, repository.scope.name)),
         old=first,
         new=last,
-        files=tuple(before.differing(after)),
+        files=tuple(files),
         revision=commit.record() if commit else None,
     )
 

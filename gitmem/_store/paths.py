@@ -36,6 +36,10 @@ ARTIFACT_FILES = {
     "persona": "agents/{}.md",
     "command": "commands/{}.md",
 }
+_ARTIFACT_FOLDERS = (
+    *(each.partition("{")[0] for each in ARTIFACT_FILES.values()),
+    f"{CLAUDE_FOLDER}/",
+)
 
 
 def is_markdown(path: str) -> bool:
@@ -108,5 +112,4 @@ def byte_budget(main: bytes, settings: Mapping[str, Any]) -> int:
 
 def is_artifact(path: str) -> bool:
     """Whether a file is for a client to read whole, so that it is neither tidied nor injected."""
-    folders = (each.partition("{")[0] for each in ARTIFACT_FILES.values())
-    return path.startswith((*folders, f"{CLAUDE_FOLDER}/"))
+    return path.startswith(_ARTIFACT_FOLDERS)

@@ -37,8 +37,9 @@ _latest: dict[str, str] = {}
 """The blob last parsed at each path, which the next one there is likely to resemble."""
 _limited: dict[str, list[tuple[str, str | None, str | None]]] = {}
 """By blob, the claim, `expires` and `supersedes` of the entries that have either key."""
-_mentions: dict[tuple[str, str], bool] = {}
-"""Whether a blob holds a word."""
+_SOUGHT = (*lifetimes.KEYS, "conflict=")
+_mentioned: dict[str, list[str]] = {}
+"""By blob, which of those words it holds."""
 
 
 def _keep(cache: dict[_Key, _Value], key: _Key, value: _Value) -> None:
@@ -76,7 +77,7 @@ class Snapshot:
         self.refused = refused
         """What else the commit holds, and why gitmem will not take it."""
         self._given: dict[str, Document] = {}
-        """Unwritten blobs that came parsed. A large import has more than `_parsed` keeps."""
+        """Blobs that stay parsed. A large import or diff has more than `_parsed` keeps."""
 
     @classmethod
     def of_commit(cls, repository: Repository, commit: str | None) -> Snapshot:
@@ -142,6 +143,12 @@ class Snapshot:
                     given[blob] = _remember(path, blob, content)
         new = Snapshot(self.repository, blobs, None, unwritten)
         new._given = given
+        return new
+
+    def kept_parsed(self, wanted: Iterable[str]) -> Snapshot:
+        """The same state, which parses these files only once, however large they are."""
+        new = Snapshot(self.repository, self.files, self.commit, self.unwritten, self.refused)
+        new._given = {self.files[path]: each for path, each in self._documents(wanted).items()}
         return new
 
     @cached_property
@@ -213,7 +220,7 @@ class Snapshot:
     def _limited(self, path: str) -> list[tuple[str, str | None, str | None]]:
         blob = self.files[path]
         if blob not in _limited:
-            may_have = any(self._mentions(path, key) for key in lifetimes.KEYS)
+            may_have = any(key in self._mentions(path) for key in lifetimes.KEYS)
             parsed = self.document(path) if may_have else None
             found = parsed.blocks if parsed else ()
             keyed = (each for each in found if not each.metadata.keys().isdisjoint(lifetimes.KEYS))
@@ -222,17 +229,19 @@ class Snapshot:
 
     def in_conflict(self) -> list[Node]:
         """The entries that have rivals. It parses only the files that may hold any."""
-        files = [path for path in self.files if self._mentions(path, "conflict=")]
+        files = [path for path in self.files if "conflict=" in self._mentions(path)]
         tree = self.excerpt(files, lambda block: "conflict" in block.metadata)
         return [node for node in tree.entries if "conflict" in node.block.metadata]
 
-    def _mentions(self, path: str, word: str) -> bool:
-        key = self.files[path], word
-        if key not in _mentions:
-            data = self.data(self.files[path]) if paths.is_markdown(path) else b""
+    def _mentions(self, path: str) -> list[str]:
+        if not paths.is_markdown(path):
+            return []
+        blob = self.files[path]
+        if blob not in _mentioned:
             # UTF-16 has a zero in each of these letters.
-            _keep(_mentions, key, word.encode() in data.lower().replace(b"\0", b""))
-        return _mentions[key]
+            data = self.data(blob).lower().replace(b"\0", b"")
+            _keep(_mentioned, blob, [word for word in _SOUGHT if word.encode() in data])
+        return _mentioned[blob]
 
     def _with_duplicates(self) -> list[str]:
         kept = Counter(self._keepers.values())

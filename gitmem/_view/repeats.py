@@ -29,7 +29,7 @@ class Repeats:
             self._first.setdefault(_note(part), (scope, passage.file, part))
         if len(known) == len(parts):
             return None
-        return passage.without({part.id for part in known})
+        return passage.without({part.id for part in known}) if known else passage
 
     def _is_repeat(self, scope: str, file: str, part: Part) -> bool:
         if _note(part) not in self._first:

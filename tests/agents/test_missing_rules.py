@@ -30,6 +30,12 @@ def full(memory):
     return memory
 
 
+def test_status_warns_the_same_where_it_frees_a_large_start(full, monkeypatch):
+    (usual,) = overflow(full)
+    monkeypatch.setattr("gitmem._health.overflow._MANY_ENTRIES", 0)
+    assert overflow(full) == [usual]
+
+
 @pytest.mark.parametrize("budget", [256, 1000, None])
 @pytest.mark.parametrize(
     ("scope", "how"),

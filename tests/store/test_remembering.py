@@ -1,11 +1,12 @@
 """What a process remembers from one write to the next changes no result."""
 
 import random
+from collections import Counter
 
 from gitmem._home.home import Home
 from gitmem._home.scope import Scope
 from gitmem._privacy.scrubber import Scrubber
-from gitmem._store import claims
+from gitmem._store import claims, snapshot
 from gitmem._store.scrubbing import Files
 from tests.oracles import planted
 from tests.sentences import sentences
@@ -52,3 +53,20 @@ def test_the_blobs_that_share_an_id_do_not_depend_on_earlier_questions():
         ids = ids ^ set(rng.sample(pool, rng.choice([0, 1, 1, 12]))) if len(ids) < 30 else set()
         among = {blob: blobs[blob] for blob in rng.sample(sorted(blobs), 17)}
         assert claims.sharing(ids, among) == {b for b in among if ids & set(among[b].split())}
+
+
+def test_a_diff_larger_than_the_cache_parses_each_version_once(memory, monkeypatch):
+    topics = [f"topic{number}" for number in range(20)]
+    revs = []
+    for state in ("old", "new"):
+        for topic in topics:
+            memory.add(f"The {topic} service has a {state} port.", topic=topic)
+        revs.append(memory.log(limit=1)[0].rev)
+    parse, parsed = snapshot.document.parse, Counter()
+    monkeypatch.setattr(snapshot, "_PARSED_BYTES", 0)
+    monkeypatch.setattr(snapshot, "_parsed", {})
+    monkeypatch.setattr(
+        snapshot.document, "parse", lambda data, *like: parsed.update([data]) or parse(data, *like)
+    )
+    assert len(memory.diff(*revs).changes) == len(topics)
+    assert (len(parsed), set(parsed.values())) == (2 * len(topics), {1})

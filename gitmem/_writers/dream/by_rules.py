@@ -1,6 +1,7 @@
 """The steps of a dream that need no model: expiry, supersession, duplicates and spillover."""
 
 import re
+import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -173,5 +174,5 @@ def _gist(text: str) -> list[str]:
         if token[0] != "`" and word.replace("'", "").isalpha() and (len(word) > 1 or not position):
             word = word.casefold()
         if word and (word not in _FILLER or token[0] == "`"):
-            found += _SPELLINGS.get(word, word).split()
+            found += map(sys.intern, _SPELLINGS.get(word, word).split())
     return found or [text]
