@@ -16,12 +16,14 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
+from bench.report import MISSED
 from bench.stores import SECTIONS, program
 from gitmem import Memory
 from tests.sentences import sentences
 
 WORDS = ("billing retries", "gateway tokens", "ledger refunds", "mailer reports", "catalog orders")
 UNSEEN = 20
+MOST_TIMES = 3
 # From the start of the navigation: the server's part, and the first frame after the page loaded.
 TIMES = """() => new Promise((done) => requestAnimationFrame(() => setTimeout(() => {
     const [entry] = performance.getEntriesByType("navigation");
@@ -130,7 +132,7 @@ def serving(root: Path) -> Iterator[str]:
             server.terminate()
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--revisions", type=int, default=5000, help="of the large store")
@@ -159,14 +161,19 @@ def main() -> None:
                     times.append(site.visit(name, paths[name]))
 
     print(f"{options.per_file} entries a file, {options.rounds} rounds.\n")
-    print("| view | small ms | large ms | times small | server: small ms | large ms |")
-    print("|---|---|---|---|---|---|")
+    print("| view | small ms | large ms | times small | server: small ms | large ms | |")
+    print("|---" * 7 + "|")
+    code = 0
     for name, both in samples.items():
         small, large = ([*map(statistics.median, zip(*t[1:], strict=True))] for t in both)
         whole = f"{small[0]:.0f} | {large[0]:.0f} | {large[0] / small[0]:.2f}"
-        print(f"| {name} | {whole} | {small[1]:.0f} | {large[1]:.0f} |")
+        is_met = large[0] <= MOST_TIMES * small[0]
+        verdict = "met" if is_met else "**missed**"
+        code = code if is_met else MISSED
+        print(f"| {name} | {whole} | {small[1]:.0f} | {large[1]:.0f} | {verdict} |")
     small, large = (site.first for site in sites)
     print(f"\nThe first page, with no revision seen, once: {small:,.0f} ms and {large:,.0f} ms.")
+    return code
 
 
 def _put_back(root: Path) -> None:
@@ -175,4 +182,4 @@ def _put_back(root: Path) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
