@@ -116,6 +116,7 @@ class _Matcher(Matching):
         for old, new in bodies:
             self._in_order(old, new)
         self._moves()
+        self._moved_lead_ins()
         self._headings()
         self._rewordings(*self._free())
         if self._cautious:
@@ -282,6 +283,18 @@ class _Matcher(Matching):
         for key in keys:
             self.by_key(before, after, key)
         self._by_text(self._movable(self._before), after)
+
+    def _moved_lead_ins(self) -> None:
+        """A lead-in went with its entries if it stands over one of them, under its own headings."""
+        if not any(node.is_lead_in for node in self._free()[0]):
+            return
+        for entry in reversed(self._old.entries):
+            now = self.new_of.get(entry)
+            old, new = entry.lead_in, now and now.lead_in
+            if old and new and old.block.text == new.block.text:
+                is_apart = old in self._apart or new in self._apart
+                if old.section[-len(new.section) :] == new.section and not is_apart:
+                    self.link(old, new)
 
     def _by_text(self, before: list[Node], after: list[Node]) -> None:
         """An entry that gained or lost a stamp has another id, and the same text."""

@@ -48,7 +48,7 @@ class _Piece:
     before: Node | None
     nodes: list[Node]
     shared: Slot | None = None
-    """What it follows, if that is something that both sides put in place."""
+    """What it follows, if that is in an earlier piece, or both sides put it in place."""
 
 
 class Side:
@@ -141,7 +141,8 @@ class Placement:
         placed: set[Slot] = set()
         pieces = []
         for (side, other), found in zip(pairs, gaps, strict=True):
-            own = [p for gap in self._deferred(found) for p in self._cut(gap, side, other, placed)]
+            deferred = self._deferred(found, other)
+            own = [piece for gap in deferred for piece in self._cut(gap, side, other, placed)]
             placed |= {self._of[node] for piece in own for node in piece.nodes}
             pieces += [(piece, other) for piece in own]
         self._mark(placed)
@@ -153,6 +154,9 @@ class Placement:
         """If each side removed the heading that the other has over an entry, ours stays."""
         for node in ours.tree.entries:
             slot = self._of[node]
+            if slot in ours.steady and slot not in theirs.steady:
+                # It goes where theirs took it, and brings back the heading that it has there.
+                continue
             if slot.result and (other := theirs.version(slot)) and node.parent and other.parent:
                 mine, yours = self._of[node.parent], self._of[other.parent]
                 if node.parent.block.level and other.parent.block.level and not yours.result:
@@ -179,7 +183,7 @@ class Placement:
     def _is_filed(self, node: Node, gap: _Piece) -> bool:
         """Whether gitmem put it last under an old heading, with no thought for its neighbours."""
         block, was = node.block, self._of[node].base
-        if self._is_rollback or not block.stamped or "conflict" in block.metadata:
+        if self._is_rollback or not block.stamped or "conflict" in block.metadata or node.lead_in:
             return False
         assert node.parent
         heading = self._of[node.parent]
@@ -214,24 +218,50 @@ class Placement:
         inside = (n for n in (gap.after, gap.before) if n and owner in n.owners())
         return next((node for node in inside if other.keeps_company(self._of[node])), None)
 
-    def _deferred(self, gaps: list[_Piece]) -> Iterator[_Piece]:
+    def _deferred(self, gaps: list[_Piece], other: Side) -> Iterator[_Piece]:
         """What returns goes below the entries that the other side left standing without it."""
         held: list[Node] = []
         for gap in gaps:
+            over_next = self._revived_over(gap.before)
+            returning = over_next | self._revived_over(gap.after)
+            if returning and (staying := self._staying(gap, returning, other)):
+                yield _Piece(gap.after, gap.before, [n for n in gap.nodes if n in staying])
+                gap.nodes = [node for node in gap.nodes if node not in staying]
             gap.nodes, held = held + gap.nodes, []
-            if gap.nodes and gap.before and not gap.before.block.level:
-                owners = {*gap.before.owners()} & self._revived
-                first = next((n for n, node in enumerate(gap.nodes) if node in owners), None)
-                if first is not None:
-                    gap.nodes, held = gap.nodes[:first], gap.nodes[first:]
+            first = next((n for n, node in enumerate(gap.nodes) if node in over_next), None)
+            if first is not None:
+                gap.nodes, held = gap.nodes[:first], gap.nodes[first:]
             if gap.nodes:
                 yield gap
+
+    def _revived_over(self, node: Node | None) -> set[Node]:
+        return {*node.owners()} & self._revived if node and not node.block.level else set()
+
+    def _staying(self, gap: _Piece, returning: set[Node], other: Side) -> set[Node]:
+        """The nodes that do not go down with what returns, since something nearer holds them.
+
+        That is a lead-in which both sides still have, or their neighbours under a removed heading.
+        """
+        above = (gap.after, *gap.after.lead_ins())
+        kept = {n for n in above if n.is_lead_in and self._of[n].result}
+        kept = {node for node in kept if other.version(self._of[node])}
+        removed = {n for n in (*gap.nodes, *gap.after.ancestors()) if n.block.level}
+        holders = kept | {node for node in removed if not self._of[node].result}
+        deciding = holders | returning
+
+        def nearest(node: Node) -> Node | None:
+            return next((n for n in (node, *node.owners()) if n in deciding), None)
+
+        inside = (node for node in gap.nodes if not returning.isdisjoint(node.owners()))
+        return {node for node in inside if nearest(node) not in returning}
 
     def _cut(self, gap: _Piece, side: Side, other: Side, placed: set[Slot]) -> Iterator[_Piece]:
         """Start a piece at each node that outranks the last piece, and after what ours placed."""
         piece: _Piece | None = None
         last: Slot | None = None
         shared: dict[Slot, Slot] = {}
+        ends: dict[Slot, Slot] = {}
+        """For each node that these pieces hold, the last that they hold of it and all below it."""
         for node in gap.nodes:
             slot = self._of[node]
             if not self._is_placed(node, side):
@@ -248,9 +278,11 @@ class Placement:
                     piece = None
                 continue
             if not piece or _rank(node) > _rank(piece.nodes[0]):
-                piece = _Piece(gap.after, gap.before, [], shared.get(self._owner(node)))
+                owner = self._owner(node)
+                piece = _Piece(gap.after, gap.before, [], shared.get(owner) or ends.get(owner))
                 yield piece
             piece.nodes.append(node)
+            ends |= dict.fromkeys([slot, *(ends.keys() & self._owners(node))], slot)
 
     def _owner(self, node: Node) -> Slot:
         return self._of[next(node.owners())]
@@ -331,7 +363,8 @@ class Placement:
                 if companion is piece.after:
                     return after
                 if companion:
-                    return self._above(self._of[companion], other)
+                    piece.before = self._start(companion, piece, other)
+                    return self._above(self._of[piece.before], other)
             elif slot in other.runs or (filed and self._is_cut_off(after, slot, other)):
                 return self._last_within(piece.after, slot, other, direct=not head.block.level)
             elif other.version(slot):
@@ -342,6 +375,13 @@ class Placement:
         """Whether the other side put a heading between a node and its own."""
         node = other.version(slot)
         return bool(node and other.version(owner)) and not _is_under(self._of, node, owner, True)
+
+    def _start(self, companion: Node, piece: _Piece, other: Side) -> Node:
+        """The companion, or its lead-in on the other side. The piece must not part those two."""
+        lead_in, there = companion.lead_in, other.version(self._of[companion])
+        if not lead_in or not there or any(lead_in in (n, *n.lead_ins()) for n in piece.nodes):
+            return companion
+        return [companion, *(node for node in there.lead_ins() if self._of[node].result)][-1]
 
     def _above(self, slot: Slot, other: Side) -> Slot:
         node = other.version(slot)

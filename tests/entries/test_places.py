@@ -52,6 +52,59 @@ def test_a_deleted_lead_in_returns_with_a_new_item(item):
     assert both_ways(LISTS, allowed, LISTS + item) == f"{allowed}\nForbidden:\n{item}"
 
 
+def places(files):
+    return {entry.text: (entry.file, *entry.section, *entry.lead_ins) for entry in entries(files)}
+
+
+LINT = "## Make\n\nAsk first:\n\n- make lint\n"
+BANNED = "Never run:\n\n- make deploy\n"
+GUIDE = {"a.md": f"{LINT}\n{BANNED}"}
+MOVED = {"a.md": LINT, "b.md": f"## Make\n\n{BANNED}"}
+
+
+@pytest.mark.parametrize("item", [DROP, stamped("make drop-prod")])
+def test_a_new_item_follows_its_lead_in_into_another_file(item):
+    result = both_ways(GUIDE, MOVED, {"a.md": GUIDE["a.md"] + item})
+    assert result == {**MOVED, "b.md": MOVED["b.md"] + item}
+
+
+def test_it_follows_also_where_its_heading_returns_for_another_item():
+    base = {"a.md": GUIDE["a.md"].replace("lint\n", "lint\n- make fmt\n") + "\n## Git\n- pull\n"}
+    ours = {"a.md": "## Git\n- pull\n", "b.md": MOVED["b.md"]}
+    added = base["a.md"].replace("fmt\n", "fmt\n- make docs\n").replace("oy\n", f"oy\n{DROP}")
+    result = places(both_ways(base, ours, {"a.md": added}))
+    assert result["make drop-prod"] == ("b.md", "Make", "Never run:")
+    assert result["make docs"] == ("a.md", "Make", "Ask first:")
+
+
+def test_a_moved_lead_in_is_known_by_its_items_whatever_stands_first_among_them():
+    ours = {**MOVED, "b.md": MOVED["b.md"].replace("- make", "- rm -rf /\n- make")}
+    theirs = {"a.md": GUIDE["a.md"].replace("- make deploy", f"{DROP}- make deploy")}
+    assert places(both_ways(GUIDE, ours, theirs))["make drop-prod"] == (
+        "b.md",
+        "Make",
+        "Never run:",
+    )
+
+
+def test_a_moved_section_keeps_what_follows_a_list_that_the_other_side_took_out():
+    base = {"a.md": f"## Git\n- pull\n- push\n\n{LINT}\n{BANNED}\nAlways run:\n\n- make test\n"}
+    git, _, section = base["a.md"].partition("\n## Make")
+    ours = {"a.md": git, "b.md": f"## Make{section}"}
+    theirs = {"a.md": base["a.md"].replace(f"{BANNED}\n", ""), "c.md": MOVED["b.md"]}
+    assert places(both_ways(base, ours, theirs))["make test"] == ("b.md", "Make", "Always run:")
+
+
+def test_a_line_stays_in_its_subsection_where_the_section_above_returns():
+    tools = "- use uv\n- use ruff\n- use mypy\n"
+    never = "### Never\n- make deploy\n- make clean\n"
+    base = f"## Tools\n{tools}{never}"
+    theirs = base.replace("mypy\n", "mypy\n- use pytest\n").replace("Never\n", f"Never\n{DROP}")
+    result = places(both_ways(base, f"## Make\n{never}", theirs))
+    assert result["make drop-prod"] == ("MEMORY.md", "Make", "Never")
+    assert result["use pytest"] == ("MEMORY.md", "Tools")
+
+
 def test_a_deleted_parent_item_does_not_leave_a_new_child_under_another():
     base = "- Commands\n  - Allowed\n    - test\n  - Forbidden\n    - deploy\n"
     ours, theirs = base.partition("  - Forbidden")[0], base + "    - drop\n"

@@ -14,6 +14,13 @@ def test_five_machines_converge(tmp_path, seed):
     assert simulate(tmp_path, seed, steps=60)["merges"]
 
 
+@pytest.mark.simulation
+@pytest.mark.parametrize("seed", [485, 510])
+def test_an_undone_move_puts_no_heading_between_a_lead_in_and_its_items(tmp_path, seed):
+    """In these runs one side takes a list back to a section that the other has deleted."""
+    assert simulate(tmp_path, seed, steps=60)["rollback"]
+
+
 def test_the_model_notices_each_kind_of_fault():
     birth = Event(frozenset({"v1", "v2", "v3"}), frozenset(), frozenset())
     death = Event(frozenset(), frozenset({"v2"}), frozenset({birth}))
