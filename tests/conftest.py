@@ -6,6 +6,7 @@ No test touches the real home: every test starts in an empty one.
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import chdir, contextmanager
@@ -25,6 +26,8 @@ from tests.web import story
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
+# A background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 INHERITED = ("GIT_", "GITMEM_", "XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "SSH_")
 INHERITED += ("COPILOT_", "GEMINI_")
