@@ -47,8 +47,8 @@ class _Piece:
     after: Node
     before: Node | None
     nodes: list[Node]
-    shared: Slot | None = None
-    """What it follows, if that is in an earlier piece, or both sides put it in place."""
+    follows: Slot | None = None
+    """A slot of an earlier piece, or one that both sides put in place."""
 
 
 class Side:
@@ -243,11 +243,11 @@ class Placement:
         That is a lead-in which both sides still have, or their neighbours under a removed heading.
         """
         above = (gap.after, *gap.after.lead_ins())
-        kept = {n for n in above if n.is_lead_in and self._of[n].result}
-        kept = {node for node in kept if other.version(self._of[node])}
-        removed = {n for n in (*gap.nodes, *gap.after.ancestors()) if n.block.level}
-        holders = kept | {node for node in removed if not self._of[node].result}
-        deciding = holders | returning
+        leading = (node for node in above if node.is_lead_in)
+        kept = {n for n in leading if self._of[n].result and other.version(self._of[n])}
+        headings = (n for n in (*gap.nodes, *gap.after.ancestors()) if n.block.level)
+        removed = {node for node in headings if not self._of[node].result}
+        deciding = kept | removed | returning
 
         def nearest(node: Node) -> Node | None:
             return next((n for n in (node, *node.owners()) if n in deciding), None)
@@ -261,7 +261,7 @@ class Placement:
         last: Slot | None = None
         shared: dict[Slot, Slot] = {}
         ends: dict[Slot, Slot] = {}
-        """For each node that these pieces hold, the last that they hold of it and all below it."""
+        """For each slot in these pieces, the last slot placed under it so far, or else itself."""
         for node in gap.nodes:
             slot = self._of[node]
             if not self._is_placed(node, side):
@@ -270,7 +270,7 @@ class Placement:
                 is_open = piece and slot.base and piece.before is gap.before
                 if piece and is_open and last and piece.nodes[0] in node.owners():
                     # It stands over what both sides moved, so it goes where that went.
-                    piece.shared, piece.before = last, node
+                    piece.follows, piece.before = last, node
                 last = slot
                 common = self._owners(node) & self._owners(other.version(slot) or node)
                 if node.block.level or node.introduces or self._owner(node) in common:
@@ -311,8 +311,9 @@ class Placement:
         ready: list[tuple[_Piece, _Cell]] = []
         for piece, other in pieces:
             after = self._of[piece.after]
-            followed = piece.shared or self._followed(piece, other)
-            if followed and (piece.shared or followed in other.runs or followed not in self._marks):
+            followed = piece.follows or self._followed(piece, other)
+            is_unplaced = followed in other.runs or followed not in self._marks
+            if followed and (piece.follows or is_unplaced):
                 waiting[followed].append(piece)
             else:
                 ready.append((piece, self._marks[followed or after]))
@@ -363,7 +364,7 @@ class Placement:
                 if companion is piece.after:
                     return after
                 if companion:
-                    piece.before = self._start(companion, piece, other)
+                    piece.before = self._companion_or_lead_in(companion, piece, other)
                     return self._above(self._of[piece.before], other)
             elif slot in other.runs or (filed and self._is_cut_off(after, slot, other)):
                 return self._last_within(piece.after, slot, other, direct=not head.block.level)
@@ -376,7 +377,7 @@ class Placement:
         node = other.version(slot)
         return bool(node and other.version(owner)) and not _is_under(self._of, node, owner, True)
 
-    def _start(self, companion: Node, piece: _Piece, other: Side) -> Node:
+    def _companion_or_lead_in(self, companion: Node, piece: _Piece, other: Side) -> Node:
         """The companion, or its lead-in on the other side. The piece must not part those two."""
         lead_in, there = companion.lead_in, other.version(self._of[companion])
         if not lead_in or not there or any(lead_in in (n, *n.lead_ins()) for n in piece.nodes):

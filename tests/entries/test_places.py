@@ -68,10 +68,10 @@ def test_a_new_item_follows_its_lead_in_into_another_file(item):
     assert result == {**MOVED, "b.md": MOVED["b.md"] + item}
 
 
-def test_it_follows_also_where_its_heading_returns_for_another_item():
+def test_a_new_item_follows_its_lead_in_though_the_heading_returns_for_another():
     base = {"a.md": GUIDE["a.md"].replace("lint\n", "lint\n- make fmt\n") + "\n## Git\n- pull\n"}
     ours = {"a.md": "## Git\n- pull\n", "b.md": MOVED["b.md"]}
-    added = base["a.md"].replace("fmt\n", "fmt\n- make docs\n").replace("oy\n", f"oy\n{DROP}")
+    added = base["a.md"].replace("fmt\n", "fmt\n- make docs\n").replace(BANNED, BANNED + DROP)
     result = places(both_ways(base, ours, {"a.md": added}))
     assert result["make drop-prod"] == ("b.md", "Make", "Never run:")
     assert result["make docs"] == ("a.md", "Make", "Ask first:")
@@ -80,11 +80,8 @@ def test_it_follows_also_where_its_heading_returns_for_another_item():
 def test_a_moved_lead_in_is_known_by_its_items_whatever_stands_first_among_them():
     ours = {**MOVED, "b.md": MOVED["b.md"].replace("- make", "- rm -rf /\n- make")}
     theirs = {"a.md": GUIDE["a.md"].replace("- make deploy", f"{DROP}- make deploy")}
-    assert places(both_ways(GUIDE, ours, theirs))["make drop-prod"] == (
-        "b.md",
-        "Make",
-        "Never run:",
-    )
+    result = places(both_ways(GUIDE, ours, theirs))
+    assert result["make drop-prod"] == ("b.md", "Make", "Never run:")
 
 
 def test_a_moved_section_keeps_what_follows_a_list_that_the_other_side_took_out():
