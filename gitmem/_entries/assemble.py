@@ -1,6 +1,6 @@
 """Turning a merge's verdicts back into files: names, spacing and encoding."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from gitmem._entries import document
 from gitmem._entries.blocks import Block
@@ -11,23 +11,27 @@ from gitmem._entries.tree import Node, Tree
 from gitmem._entries.verdicts import pick
 
 
-def assemble(
-    slots: Slots,
-    trees: Sequence[Tree],
-    bodies: Mapping[Slot, list[Slot]],
-    ignored: Collection[Slot],
-) -> dict[str, Document]:
-    # Two files that end up with one name, in any letter case, become one file.
-    named: dict[str, tuple[str, list[Slot]]] = {}
-    for root in bodies:
+def named(roots: Iterable[Slot], ignored: Collection[Slot]) -> dict[str, list[Slot]]:
+    """The files by name. Two that end up with one name, in any letter case, become one file."""
+    found: dict[str, tuple[str, list[Slot]]] = {}
+    for root in roots:
         other = root.base if root in ignored else root.theirs
         path = root.node.path
         if root.base and root.ours and other:
             path = pick(root.base.path, root.ours.path, other.path)
-        named.setdefault(path.casefold(), (path, []))[1].append(root)
+        found.setdefault(path.casefold(), (path, []))[1].append(root)
+    return dict(found.values())
+
+
+def assemble(
+    slots: Slots,
+    trees: Sequence[Tree],
+    bodies: Mapping[Slot, list[Slot]],
+    names: Mapping[str, list[Slot]],
+) -> dict[str, Document]:
     files = {}
     below = {node.above: node for node in slots.of if node.above}
-    for path, roots in named.values():
+    for path, roots in names.items():
         first = roots[0]
         before, mine, yours = (
             tree.files[node.path] if node else None

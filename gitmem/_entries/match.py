@@ -98,8 +98,8 @@ class _Matcher(Matching):
         self._before, self._after = (
             [node for node in tree.entries if node not in self._apart] for tree in (old, new)
         )
-        self._replaced: set[str] = set()
-        """Files that gave way to a look-alike. What the two share did not move."""
+        self._replaced: set[Node] = set()
+        """The entries of files that gave way to a look-alike. What the two share did not move."""
 
     def run(self) -> None:
         self._stamps()
@@ -167,7 +167,8 @@ class _Matcher(Matching):
                 lost = [node for node in body if _name(node) not in arrived]
                 is_split = any(each and path not in each for each in places)
                 if self._cautious and _is_look_alike(body, lost, new.body[path], is_split):
-                    self._replaced.add(root.path)
+                    parts = (_split_off(body, new.body[each]) for each in votes if each in fresh)
+                    self._replaced |= set(entries).difference(*parts)
                 elif votes[path] * 2 > len(entries):
                     self.link(root, fresh[path])
 
@@ -227,7 +228,7 @@ class _Matcher(Matching):
         return is_taken or similarity.score(_telling(old.lead), _telling(new.lead)) < _SAME_SECTION
 
     def _movable(self, nodes: list[Node]) -> list[Node]:
-        return [node for node in nodes if node.block.stamped or node.path not in self._replaced]
+        return [node for node in nodes if node.block.stamped or node not in self._replaced]
 
     def _renamed_titles(self, old: list[Node], new: list[Node]) -> dict[Node, Node]:
         """Headings that only gained or lost words tell which copy of a repeated line is which."""
@@ -260,7 +261,7 @@ class _Matcher(Matching):
             lambda n: (n.block.claim, above_it(n), below_it(n)) if above_it(n) else None,
             lambda n: (n.block.claim, above_it(n)) if above_it(n) else None,
             lambda n: (n.block.claim, below_it(n)) if below_it(n) else None,
-            lambda n: n.lead and (n.block.claim, n.lead.block.claim),
+            lambda n: n.lead and (n.block.claim, n.lead.block.text),
         ]
         for key in runs:
             self.by_key(before, after, key)
@@ -404,7 +405,7 @@ def _telling(node: Node) -> frozenset[str]:
 
 
 def _with_lead(node: Node) -> Hashable:
-    return node.lead and (node.section[-1:], node.lead.block.claim, node.block.claim)
+    return node.lead and (node.section[-1:], node.lead.block.text, node.block.claim)
 
 
 def _outline(node: Node, parent: Node | None) -> Hashable:
@@ -426,3 +427,14 @@ def _is_look_alike(old: list[Node], lost: list[Node], new: list[Node], is_split:
         return True
     name = similarity.words(old[0].path[:-3]) - similarity.words(new[0].path[:-3])
     return not is_split and any(n.block.level or name & _telling(n) for n in lost)
+
+
+def _split_off(old: list[Node], new: list[Node]) -> list[Node]:
+    """The entries of those sections of a deleted file that a new one consists of, if it does."""
+    old_headings, headings = ({_name(n) for n in body if n.block.level} for body in (old, new))
+    if not headings < old_headings:
+        return []
+    taken = [n for n in old if n.block.kind == "entry" and n.parent and _name(n.parent) in headings]
+    names = {_name(node) for node in new}
+    lost = sum(_name(node) not in names for node in taken)
+    return [] if lost > _MOST_LOST * len(taken) else taken

@@ -17,11 +17,12 @@ from gitmem._entries import (
     tables,
     verdicts,
 )
-from gitmem._entries.assemble import assemble
+from gitmem._entries.assemble import assemble, named
 from gitmem._entries.blocks import Block
 from gitmem._entries.document import Document
 from gitmem._entries.placement import Placement
 from gitmem._entries.slots import Slot, Slots
+from gitmem._entries.strays import Strays
 from gitmem._entries.tree import Node, Tree
 
 
@@ -84,14 +85,17 @@ def merge(
     trees = base, ours, theirs
     placement = Placement(slots, trees, ignored, is_rollback)
     bodies = placement.files()
-    files = assemble(slots, trees, bodies, ignored)
+    names = named(bodies, ignored)
+    files = assemble(slots, trees, bodies, names)
+    by_git: dict[str, Document] = {}
     if only is None and not apart:
         ruled, once = _ruled_files(slots, placement, bodies), _counted(slots, placement, repeated)
         by_git = _merged_by_git(trees, files, ruled, once)
-        files |= by_git
-        notes = {s: n for s, n in notes.items() if s.node.path not in by_git or n == "combined"}
+    overruled = {path for path, file in by_git.items() if file is not files[path]}
+    notes = {s: n for s, n in notes.items() if s.node.path not in overruled or n == "combined"}
+    held = {path: [s for root in roots for s in bodies[root]] for path, roots in names.items()}
     return Merged(
-        files,
+        Strays(slots, placement.sides, held).sent_home(files | by_git, trusted=by_git),
         sum(note == "rivals" for note in notes.values()),
         tuple((note, slot.node) for slot, note in notes.items() if prefer_ours),
     )
@@ -261,7 +265,10 @@ def _merged_by_git(
         if len(set(versions)) < 3 or path in ruled:
             continue
         text = sequences.merge_like_git(*(encoding.decode(data)[0] for data in versions))
-        if text is None or (data := encoding.encode(text, merged.format)) == merged.data:
+        if text is None:
+            continue
+        if (data := encoding.encode(text, merged.format)) == merged.data:
+            found[path] = merged
             continue
         with suppress(limits.Unreadable):
             by_lines = document.parse(data, merged)

@@ -111,10 +111,21 @@ def merge_like_git(base: str, first: str, second: str) -> str | None:
     for hunk, meets in _in_order(*(_hunks(lines, side.split("\n")) for side in (first, second))):
         if taken and taken[-1].end >= hunk.start:
             return None
-        if meets and _changes_owner(lines, taken[-1], hunk):
+        if meets and _changes_owner(lines, _last_change(lines, taken), hunk):
             return None
         taken.append(hunk)
     return "\n".join(_applied(lines, taken))
+
+
+def _last_change(lines: Sequence[str], hunks: Sequence[Hunk]) -> Hunk:
+    """The last hunks as one. Git cuts a change in pieces at each blank line that it can keep."""
+    start, end, new = hunks[-1]
+    for above in reversed(hunks[:-1]):
+        between = lines[above.end : start]
+        if "".join(between).strip():
+            break
+        start, new = above.start, [*above.new, *between, *new]
+    return Hunk(start, end, new)
 
 
 def _changes_owner(lines: Sequence[str], above: Hunk, below: Hunk) -> bool:

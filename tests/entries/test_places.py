@@ -254,3 +254,19 @@ def test_real_edits_merge_as_in_git():
     counts = real_edits.trials([CORPUS / "edits" / "real-edits.json"], stride=15)
     for case in ("sync", "rollback"):
         assert counts[case, "same bytes"] == counts[case, "clean in git"] > 20
+
+
+def test_an_entry_that_moved_below_a_stamped_copy_of_its_lead_in_stays_removed():
+    base = {"a.md": f"{LINT}\nNever run:\n\n- make clean\n- make deploy\n"}
+    topic = "## Make\n\nNever run: <!-- gitmem: id=0123456789ab -->\n\n- make deploy\n"
+    moved = {"a.md": base["a.md"].replace("- make deploy\n", ""), "MEMORY-ops.md": topic}
+    removed = {"a.md": moved["a.md"]}
+    assert "make deploy" not in places(both_ways(base, moved, removed))
+
+
+def test_a_section_that_was_split_off_a_deleted_file_takes_the_other_sides_changes():
+    old = "## Old\n\n- Use Travis.\n- Use Python 2.\n- Use svn.\n- Use the wiki.\n\n"
+    base = {"guide.md": old + SAFE}
+    split = {"make.md": SAFE + DROP}
+    edited = {"guide.md": old + SAFE.replace("- make db-reset\n", "")}
+    assert texts(both_ways(base, split, edited)) == ["make test", "make deploy", "make drop-prod"]

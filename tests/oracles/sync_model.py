@@ -4,7 +4,7 @@ It knows nothing of git or of the merge. Every wording of every entry has a toke
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 
@@ -18,7 +18,7 @@ class Event:
 
 
 def faults(
-    known: Iterable[Event], held: Counter[str], headings: Mapping[str, set[str]] = {}
+    known: Iterable[Event], held: Counter[str], contexts: Mapping[str, set[Hashable]] = {}
 ) -> list[str]:
     known = list(known)
     found = []
@@ -32,7 +32,7 @@ def faults(
             found.append(f"{token} is lost")
         if must_go and held[token]:
             found.append(f"{token} is resurrected")
-        # What two machines each brought back, under different headings, is two entries.
-        if held[token] > max(1, min(len(births), len(headings.get(token, ())))):
+        # What two machines each brought back is two entries where their contexts differ.
+        if held[token] > max(1, min(len(births), len(contexts.get(token, ())))):
             found.append(f"{token} is there {held[token]} times")
     return found

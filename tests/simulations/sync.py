@@ -7,7 +7,7 @@ import re
 import shutil
 import subprocess
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 
 from gitmem import Memory
@@ -53,12 +53,16 @@ class Machine:
             if part.key.startswith("v"):
                 yield re.findall(r"[a-z]{6} [a-z]{6}", part.text)[0], place
 
-    def headings(self) -> dict[str, set[str]]:
-        """For each token in a guide, the headings that it stands under."""
+    def contexts(self) -> dict[str, set[Hashable]]:
+        """For each token in a guide, its files and headings, and for a step its procedures."""
         guides = {name: list(documents.read(text)) for name, text in self.guides().items()}
-        found: dict[str, set[str]] = {}
-        for part, place in documents.places(guides):
-            found.setdefault(part.key, set()).add(place.heading)
+        found: dict[str, set[Hashable]] = {}
+        for place, parts in itertools.groupby(documents.places(guides), lambda each: each[1]):
+            parts = [part for part, _ in parts]
+            steps = tuple(part.key for part in parts if part.text.startswith("1. "))
+            for part in parts:
+                procedure = steps if part.key in steps else ()
+                found.setdefault(part.key, set()).add((place.file, place.heading, procedure))
         return found
 
     def guides(self) -> dict[str, str]:
@@ -270,7 +274,7 @@ class World:
         self.counts["merges"] += result.status == "merged"
         self.counts["conflicts"] += result.conflicts if result.status == "merged" else 0
         machine.known |= self.on_remote
-        wrong = faults(machine.known, machine.tokens(), machine.headings())
+        wrong = faults(machine.known, machine.tokens(), machine.contexts())
         assert not wrong, f"on {machine.name}: {', '.join(wrong)}"
         # A merge that leaves one rival standing has chosen it, as `resolve` would.
         self._undisputed_there = machine.undisputed()

@@ -21,6 +21,13 @@ def test_an_undone_move_puts_no_heading_between_a_lead_in_and_its_items(tmp_path
     assert simulate(tmp_path, seed, steps=60)["rollback"]
 
 
+@pytest.mark.simulation
+@pytest.mark.parametrize("seed", [1087, 1404])
+def test_entries_that_placement_leaves_astray_go_home(tmp_path, seed):
+    """In these runs a heading is parted from its entries, and a list is moved by both sides."""
+    assert simulate(tmp_path, seed, steps=60)["merges"]
+
+
 def test_the_model_notices_each_kind_of_fault():
     birth = Event(frozenset({"v1", "v2", "v3"}), frozenset(), frozenset())
     death = Event(frozenset(), frozenset({"v2"}), frozenset({birth}))
