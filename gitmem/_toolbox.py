@@ -133,7 +133,7 @@ class Toolbox:
     @recovering
     def _task_folder(self, task: str) -> str:
         # A slug of a secret would no longer look like one.
-        return slug(self._workspace.scrubber().clean(task)) or "task"
+        return slug(self._workspace.scrubber().for_model().clean(task)) or "task"
 
     def _in_first(self, scopes: list[str], act: Callable[[Memory], Result], hint: str) -> Result:
         errors = []

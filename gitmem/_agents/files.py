@@ -87,7 +87,7 @@ class Folder:
         # Without an agent's name the write path takes this for a person's change.
         if not self._workspace.agent:
             armed.require_untouched(side_effects.added_to(work.head.diff(new), work.head, new))
-        work.commit(new, CommitSpec(self._workspace.kind, summary))
+        work.commit(new, CommitSpec(self._workspace.kind, summary), by_model=True)
 
 
 def _stored(name: str, existing: Iterable[str]) -> str:

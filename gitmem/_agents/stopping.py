@@ -74,7 +74,7 @@ class Stop:
 
     def _quoted(self, breach: Breach) -> str:
         """Scrubbed while it is whole."""
-        words = " ".join(self._hook.workspace().scrubber().clean(breach.what).split())
+        words = " ".join(self._hook.workspace().scrubber().for_model().clean(breach.what).split())
         return words[:_LONGEST_QUOTE] + ("…" if words[_LONGEST_QUOTE:] else "")
 
     def against_lifting(self, call: Call, rules: Sequence[Rule]) -> Refusal | None:

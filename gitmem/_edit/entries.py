@@ -36,7 +36,7 @@ def add(
     reason: str | None,
     when: str | None = None,
 ) -> Entry:
-    files = scrubbing.Files(workspace.scope)
+    files = scrubbing.Files(workspace.scope).for_kind(workspace.kind)
     _require_harmless(files, topic, file, metadata.get("type"))
     # Scrubbed here, and not only on commit, so that the entry's id is no hash of the secret.
     typed, scrubber = (section, text, reason, when), files.scrubber_of(file or MAIN_FILE)
@@ -152,7 +152,7 @@ def edit(
     base: str | None,
     when: str | None = None,
 ) -> Entry:
-    files, typed = scrubbing.Files(workspace.scope), text
+    files, typed = scrubbing.Files(workspace.scope).for_kind(workspace.kind), text
     _require_harmless(files, topic, metadata.get("type"))
     if text is not None:
         text = blocks.clean(files.scrubber.clean(text))
@@ -249,7 +249,7 @@ def _keep_original(workspace: Workspace, scrubber: Scrubber, path: str, *typed: 
     if kinds := [kind for text in words for kind in scrubber.scrub(text).kinds]:
         data = "\n\n".join(words).encode("utf-8", "replace")
         kept = None if workspace.agent else scrubbing.quarantine(workspace.scope, path, data)
-        workspace.warn(scrubbing.told(kinds, "the text", kept))
+        workspace.warn(scrubbing.told(kinds, "the text", kept, to_model=bool(workspace.agent)))
 
 
 def _require_harmless(files: scrubbing.Files, *names: str | None) -> None:

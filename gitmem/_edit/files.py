@@ -37,7 +37,8 @@ def read_file(workspace: Workspace, file: str) -> tuple[bytes, str | None]:
 
 def save_file(workspace: Workspace, file: str, data: bytes, base: str | None) -> Outcome:
     file_name(file, ())
-    clean, kinds = scrubbing.Files(workspace.scope).data(file, data)
+    files = scrubbing.Files(workspace.scope).for_kind(workspace.kind)
+    clean, kinds = files.data(file, data)
     try:
         saved = document.parse(clean)
     except limits.Unreadable as error:
@@ -48,7 +49,7 @@ def save_file(workspace: Workspace, file: str, data: bytes, base: str | None) ->
         path = file_name(file, {**seen.files, **work.head.files})
         if kinds:
             kept = None if workspace.agent else scrubbing.quarantine(work.scope, path, data)
-            workspace.warn(scrubbing.told(kinds, path, kept))
+            workspace.warn(scrubbing.told(kinds, path, kept, to_model=bool(workspace.agent)))
         merged = Merge(seen, work.head, seen.changed({path: saved})).run()
         if merged.conflicts:
             workspace.warn(

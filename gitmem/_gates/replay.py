@@ -38,7 +38,7 @@ def replay(workspace: Workspace, gate: Gate) -> Replay:
     notes = list(tally.notes())
     if every[_MOST_CONVERSATIONS:]:
         notes.append(f"Only the latest {_MOST_CONVERSATIONS} of {len(every):,} were replayed.")
-    clean = workspace.scrubber().clean
+    clean = workspace.scrubber().for_model().clean
     examples = (
         Firing(
             session=each.session,

@@ -244,7 +244,7 @@ def intent(workspace: Workspace, conversation: str) -> str | None:
                 if entry.section[-1:] == ("Intent",):
                     return _store.message.one_line(entry.text, _LONGEST_TITLE)
         if transcript := conversations.transcript(conversations.read(workspace.home, conversation)):
-            turns = _clients.turns.Reader(transcript, scrub=workspace.scrubber().clean)
+            turns = _clients.turns.Reader(transcript, scrub=workspace.scrubber().for_model().clean)
             if said := next((turn.text for turn in turns if turn.role == "user"), None):
                 return _store.message.one_line(said, _LONGEST_TITLE)
     return None

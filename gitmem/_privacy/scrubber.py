@@ -13,6 +13,7 @@ from gitmem._text import readable
 from gitmem.errors import InvalidInput
 
 _OWN = r"\[redacted:[a-z0-9-]{1,40}\]|<!-- gitmem: id=[0-9a-f]{12}"
+_MARKER_IN_COMMENT = rf" ?<!-- ?{MARKER} ?-->"
 _MOST_PASSES = 4
 _CONTEXT = 256
 """No built-in detector but that of private keys looks this far past the line that it judges."""
@@ -31,11 +32,20 @@ class Scrubber(NamedTuple):
     personal: bool = False
     is_public: Callable[[str], bool] = lambda _: False
     """Whether all who will read a text know these words. Only a secret is redacted then."""
+    is_allowed: Callable[[str], bool] | None = None
+    """Set for a model's text, where a marker keeps only the words that a person has allowed."""
+
+    def for_model(self, is_allowed: Callable[[str], bool] = lambda _: False) -> "Scrubber":
+        """For a text that a model wrote, and for a transcript, where its words mix with others."""
+        return self._replace(is_allowed=is_allowed)
 
     def find(self, text: str) -> list[Finding]:
         """In order, and apart."""
         text = readable(text)
-        found = unmarked(list(self._detect(text)), text)
+        detected = list(self._detect(text))
+        found = unmarked(detected, text)
+        if self.is_allowed and MARKER in text:
+            found += [each for each in detected if not self.is_allowed(text[each.start : each.end])]
         return apart_from_own([*secrets.images(text), *found], text)
 
     def _detect(self, text: str) -> Iterator[Finding]:
@@ -54,6 +64,7 @@ class Scrubber(NamedTuple):
 
     def scrub(self, text: str) -> Scrubbed:
         kinds: list[str] = []
+        text = self._without_unearned_markers(text)
         # A placeholder can lay bare a secret that was glued to the one that it replaces.
         for _ in range(_MOST_PASSES):
             if not (found := self.find(text)):
@@ -61,6 +72,23 @@ class Scrubber(NamedTuple):
             text = replaced(text, found)
             kinds += [finding.kind for finding in found]
         return Scrubbed(text, tuple(kinds))
+
+    def _without_unearned_markers(self, text: str) -> str:
+        """Once stored, a model's marker could not be told from a person's."""
+        is_allowed = self.is_allowed
+        if not is_allowed or MARKER not in text:
+            return text
+
+        def checked(match: re.Match[str]) -> str:
+            line = match[0]
+            if MARKER not in line or is_allowed(line):
+                return line
+            if any(is_allowed(line[each.start : each.end]) for each in self._detect(line)):
+                return line
+            line = re.sub(_MARKER_IN_COMMENT, "", line)
+            return line.replace(MARKER, MARKER.replace("-", " "))
+
+        return re.sub(r"[^\r\n]+", checked, text)
 
     @property
     def is_local(self) -> bool:
@@ -70,6 +98,8 @@ class Scrubber(NamedTuple):
     def stays_clean(self, text: str, start: int, end: int) -> bool:
         """For a text that was clean until this part of it changed. False means: scrub it all."""
         if not self.is_local or "PRIVATE" in text or "Private-Lines:" in text:
+            return False
+        if self.is_allowed and MARKER in text:
             return False
         first = text.rfind("\n", 0, max(start - _CONTEXT, 0)) + 1
         last = text.find("\n", end + _CONTEXT) + 1 or len(text)

@@ -56,7 +56,8 @@ def _project_of(workspace: Workspace, session: str) -> str:
 
 
 def _scrub(workspace: Workspace, project: str) -> Callable[[str], str]:
-    return scrubber(workspace.home, Scope.of_project(workspace.home, project), widely=True).clean
+    scope = Scope.of_project(workspace.home, project)
+    return scrubber(workspace.home, scope, widely=True).for_model().clean
 
 
 def transcripts_of(workspace: Workspace, project: str, *, keep: bool = True) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem import _privacy, _store
-from gitmem._entries import encoding, limits
+from gitmem._entries import comments, encoding, limits
 from gitmem._entries.diff import Operation
 from gitmem._entries.sequences import shared_ends
 from gitmem._home import disk, kinds, settings, state
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from gitmem._entries.diff import Operation
     from gitmem._store.snapshot import Snapshot
 
+_LINE_START = r"\A(?:[-*+>\s]|\d{1,9}[.)]\s)+"
 _last_clean = ""
 """The last file in which the built-in detectors found nothing. A server writes one many times."""
 
@@ -50,11 +52,13 @@ class Redacted(NamedTuple):
     original: bytes
 
 
-def told(kinds: Iterable[str], where: str, kept: str | None = None) -> str:
+def told(
+    kinds: Iterable[str], where: str, kept: str | None = None, *, to_model: bool = False
+) -> str:
     kinds = list(kinds)
     words = f"redacted from {where}: {tally(kinds)}"
     words += f"; the original is in {kept}" if kept else ""
-    is_allowable = set(kinds) - {"data-uri", "image"}
+    is_allowable = not to_model and set(kinds) - {"data-uri", "image"}
     return words + (f"; {MARKER} on a line keeps it as it is" if is_allowable else "")
 
 
@@ -82,6 +86,8 @@ class Files:
         self.scope = scope
         self._clean: set[tuple[str, str]] = set()
         self._base = scope.head()
+        self._marked: dict[str | None, str] = {}
+        """By commit, the words of the files that hold a marker."""
 
     @cached_property
     def scrubber(self) -> Scrubber:
@@ -101,10 +107,28 @@ class Files:
         found.common = found
         return found
 
+    @cached_property
+    def of_model(self) -> Files:
+        """For words that a model wrote. It may keep what a person allowed, and allow nothing."""
+        found = self.after(self._base)
+        found.scrubber = self.scrubber.for_model(self._is_allowed)
+        return found
+
+    def _is_allowed(self, words: str) -> bool:
+        """Whether a file with a marker has these words now, whatever their bullet and metadata."""
+        head = self.scope.head()
+        if head not in self._marked:
+            marked = (text for text in self._texts(head) if MARKER in text)
+            self._marked[head] = _bare("\n".join(marked))
+        bare = _bare(words)
+        return bool(bare) and bare in self._marked[head]
+
     def for_kind(self, kind: str) -> Files:
         """Some revisions only pass on words, and bring none of their maker's own."""
         is_relayed = kind in ("sync", "rollback", "scrub") or self.scope.kind is kinds.ACCEPTED
-        return self.common if is_relayed else self
+        if is_relayed:
+            return self.common
+        return self.of_model if kind == "agent" else self
 
     def after(self, commit: str | None) -> Files:
         """The same, for what was written on top of that commit."""
@@ -117,12 +141,16 @@ class Files:
 
     @cached_property
     def _known(self) -> str:
-        base = _store.repository.Repository(self.scope).snapshot(self._base)
+        return _privacy.fingerprints.plain("\n".join(self._texts(self._base)))
+
+    def _texts(self, commit: str | None) -> list[str]:
+        """The names of its files, and what they say."""
+        base = _store.repository.Repository(self.scope).snapshot(commit)
         texts = list(base.files)
         for blob in base.files.values():
             with suppress(limits.Unreadable):
                 texts.append(encoding.decode(base.data(blob))[0])
-        return _privacy.fingerprints.plain("\n".join(texts))
+        return texts
 
     def without_purged(self, data: bytes) -> bytes:
         """A file with all else left as it is."""
@@ -143,10 +171,10 @@ class Files:
         """Every other byte stays, whatever the file's encoding and line ends."""
         if (key := (path, blob_id(data))) in self._clean:
             return data, ()
-        data, kinds = self._scrubbed(path, data)
-        if not kinds:
+        clean, kinds = self._scrubbed(path, data)
+        if clean == data:
             self._clean.add(key)
-        return data, kinds
+        return clean, kinds
 
     def _scrubbed(self, path: str, data: bytes) -> tuple[bytes, tuple[str, ...]]:
         try:
@@ -159,10 +187,10 @@ class Files:
         if head + tail > len(text) // 2 and scrubber.stays_clean(text, head, len(text) - tail):
             _last_clean = text
             return data, ()
-        text, kinds = scrubber.scrub(text)
+        clean, kinds = scrubber.scrub(text)
         if not kinds and scrubber.is_local:
-            _last_clean = text
-        return (encoding.encode(text, form) if kinds else data), kinds
+            _last_clean = clean
+        return (data if clean == text else encoding.encode(clean, form)), kinds
 
     def snapshot(self, state: Snapshot, paths: Iterable[str]) -> tuple[Snapshot, list[Redacted]]:
         changed, found = {}, []
@@ -171,11 +199,18 @@ class Files:
                 original = state.data(state.files[path])
                 data, kinds = self._scrubbed(path, original)
                 if kinds:
-                    changed[path] = data
                     found.append(Redacted(path, kinds, original))
+                if data != original:
+                    changed[path] = data
                 else:
                     self._clean.add((path, state.files[path]))
         return (state.changed(changed) if changed else state), found
+
+
+def _bare(text: str) -> str:
+    """On one line, without what gitmem changes when it stores or moves an entry."""
+    lines = (comments.split(line)[0] for line in text.splitlines())
+    return " ".join(word for line in lines for word in re.sub(_LINE_START, "", line).split())
 
 
 def quarantine(scope: Scope, path: str, data: bytes) -> str:

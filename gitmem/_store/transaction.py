@@ -245,9 +245,15 @@ class Transaction:
         behind = (wanted ^ self._seen.items()) | (wanted ^ self.worktree.given.items())
         return any(path not in self.worktree.skipped for path, _ in behind)
 
-    def commit(self, new: Snapshot, note: CommitSpec, *, empty: bool = False) -> Committed:
-        """Make `new` the scope's state. Without `empty`, no change makes no commit."""
-        new = self._scrubbed(new, self.files.for_kind(note.kind))
+    def commit(
+        self, new: Snapshot, note: CommitSpec, *, empty: bool = False, by_model: bool = False
+    ) -> Committed:
+        """Make `new` the scope's state. Without `empty`, no change makes no commit.
+
+        `by_model` says that a model wrote it, where the revision's kind does not.
+        """
+        files = self.files.of_model if by_model else self.files.for_kind(note.kind)
+        new = self._scrubbed(new, files)
         if new.files == self.head.files and not empty:
             return Committed(None)
         for path in self.head.differing(new):
@@ -267,8 +273,9 @@ class Transaction:
             if new.files[path] in new.unwritten and files.scrubber.find(path):
                 raise InvalidInput("the file's name holds a secret", "choose another name")
         new, redacted = files.snapshot(new, self.head.differing(new))
+        to_model = files.scrubber.is_allowed is not None
         for each in redacted:
-            self.tell(scrubbing.told(each.kinds, each.path))
+            self.tell(scrubbing.told(each.kinds, each.path, to_model=to_model))
         return new
 
     def _said(
@@ -291,8 +298,9 @@ class Transaction:
     def _commit(self, new: Snapshot, note: CommitSpec, other: str | None = None) -> Committed:
         files = self.head.differing(new)
         _check(new, files)
+        speaker = self.files.of_model if note.kind == "agent" else self.files
         deltas = [
-            delta._replace(reason=self._said(delta.reason or note.reason, self.files))
+            delta._replace(reason=self._said(delta.reason or note.reason, speaker))
             for delta in self.head.diff(new, note.operations)
         ]
         if note.kind == "agent" and "Via" not in note.trailers:

@@ -60,7 +60,7 @@ def _latest_words(workspace: Workspace, session: str | None) -> list[str]:
         return []
     with trace.tolerating("reading the user's latest words", OSError):
         start = max(os.path.getsize(file) - _BYTES_READ, 0)
-        turns = Reader(file, start, workspace.scrubber().clean)
+        turns = Reader(file, start, workspace.scrubber().for_model().clean)
         latest = deque((turn.text for turn in turns if turn.role == "user"), _TURNS)
         return [clip(text, _LONGEST_TURN) for text in latest]
     return []

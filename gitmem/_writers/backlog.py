@@ -92,7 +92,7 @@ class Backlog:
 
     def __init__(self, workspace: Workspace, since: float, room: int, most_pages: int) -> None:
         self._workspace, self._room = workspace, room
-        self._scrub: Callable[[str], str] = workspace.scrubber().clean
+        self._scrub: Callable[[str], str] = workspace.scrubber().for_model().clean
         records = sessions.conversations_of(workspace.home, workspace.scope.id)
         self._heard = {key for each in records for key in str(each.get(_HEARD, "")).split()}
         self.pages: list[list[Piece]] = []

@@ -140,7 +140,9 @@ def write(run: ActiveRun, model: Model | None, transcript: str, project: Scope) 
     marks = conversations.read(home, session)
     starts = {key: lines.resume(transcript, marks.get(key)) for key in ("trail", "checkpoint")}
     reader = Reader(
-        transcript, starts["checkpoint" if model else "trail"], run.workspace.scrubber().clean
+        transcript,
+        starts["checkpoint" if model else "trail"],
+        run.workspace.scrubber().for_model().clean,
     )
     trail, excerpt = Trail(), None
     for turn in reader:

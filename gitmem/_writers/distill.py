@@ -61,7 +61,8 @@ def _sessions(run: ActiveRun, transcripts: Sequence[str]) -> dict[str, deque[Tur
     readable = [each for each in evidence.sources(run, transcripts) if each.transcript]
     for source in readable[:_MOST_SESSIONS]:
         with suppress(FileNotFoundError):
-            reader = Reader(source.transcript or "", scrub=run.workspace.scrubber().clean)
+            scrubber = run.workspace.scrubber().for_model()
+            reader = Reader(source.transcript or "", scrub=scrubber.clean)
             turns = (t for t in reader if t.role != "assistant")
             if kept := deque((t._replace(text=clip(t.text, 600)) for t in turns), _MOST_TURNS):
                 found[source.session] = kept

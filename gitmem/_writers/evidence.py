@@ -91,7 +91,8 @@ class Unreviewed:
             excerpt, began, time = Excerpt(room), None, None
             with suppress(FileNotFoundError):
                 start = lines.resume(source.transcript, record.get("dream"))
-                reader = Reader(source.transcript, start, self._run.workspace.scrubber().clean)
+                scrubber = self._run.workspace.scrubber().for_model()
+                reader = Reader(source.transcript, start, scrubber.clean)
                 for turn in reader:
                     excerpt.add(turn)
                     began, time = began or turn.time, turn.time or time

@@ -125,14 +125,15 @@ class ActiveRun:
         self.record.error = one_line(self._harmless(cause.message), 500)
         self.record.hint = cause.hint
 
-    def scrubber(self) -> Scrubber:
+    def scrubber(self, *, for_model: bool = False) -> Scrubber:
         with disk.explained():
-            found = Files(self.scope).scrubber
+            files = Files(self.scope)
+            found = files.of_model.scrubber if for_model else files.scrubber
         return found._replace(personal=True) if self.kind == "profile" else found
 
     def scrubbed(self, shape: plan.Shape) -> plan.Shape:
         """A plan or a reply, before any of it is hashed, quoted, held or cut to length."""
-        scrubber = self.scrubber()
+        scrubber = self.scrubber(for_model=True)
         kinds: list[str] = []
 
         def scrub(text: str) -> str:
@@ -140,10 +141,12 @@ class ActiveRun:
             kinds.extend(found)
             return text
 
-        value = each_text(shape.model_dump(exclude_unset=True), scrub, skip=plan.NAMING)
-        if not kinds:
+        given = shape.model_dump(exclude_unset=True)
+        value = each_text(given, scrub, skip=plan.NAMING)
+        if value == given:
             return shape
-        self.notes.append(f"Redacted from the plan: {tally(kinds)}.")
+        if kinds:
+            self.notes.append(f"Redacted from the plan: {tally(kinds)}.")
         return plan.validated(type(shape), value, "the plan")
 
     def save(self) -> None:
