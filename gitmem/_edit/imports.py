@@ -57,7 +57,7 @@ def files_of(workspace: Workspace, path: str) -> list[str]:
     """Those that an import would read. It says nothing, and changes nothing."""
     files = scrubbing.Files(workspace.scope)
     reader = Reader(checkout_of(workspace), str, lambda name, data: files.data(name, data)[0])
-    return [each.path for each in reader.read(path).values()]
+    return [each.path for each in reader.read(path).values() if each.document]
 
 
 def checkout_of(workspace: Workspace) -> str | None:

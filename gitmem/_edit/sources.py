@@ -3,8 +3,10 @@
 import os
 import posixpath
 import re
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
+from pathlib import PurePath
 from typing import NamedTuple
 
 from gitmem._entries import conditions, document, front_matter, limits, marked_block, notes
@@ -33,8 +35,27 @@ class Source(NamedTuple):
     """None if it cannot be read now, which does not count as a deletion."""
 
 
+class LeadsOut(NotFound):
+    """A link is not followed unasked, since a cloned project could aim it at a private file."""
+
+    def __init__(self, message: str, wanted: str) -> None:
+        """`wanted` is the path that a person can name to have it all the same."""
+        super().__init__(message, f"import {shlex.quote(wanted)} by name to take it")
+        self.wanted = wanted
+
+
+def require_inside(path: str, bounds: str, subject: str, place: str = "the project") -> None:
+    real = os.path.realpath(path)
+    if not is_in(real, bounds):
+        wanted = real if os.path.isdir(real) else path
+        raise LeadsOut(f"{subject} is a link that leads out of {place}", wanted)
+
+
 class Reader:
-    """`checkout` is the project's folder. `@path` lines are followed no further than that."""
+    """`checkout` is the project's folder. Links and `@path` lines lead no further than that.
+
+    Only a file that is named is read wherever it leads.
+    """
 
     def __init__(self, checkout: str | None, warn: Listener, scrub: Scrub) -> None:
         self._checkout = checkout and os.path.realpath(checkout)
@@ -64,11 +85,26 @@ class Reader:
                     f"{given} cannot be imported: {error.message}", error.hint
                 ) from error
             return self._found
+        if self._checkout and _starts_in(path, self._checkout):
+            require_inside(path, self._checkout, given)
         passed: list[str] = []
+        links: list[LeadsOut] = []
+        place = "the project" if self._bounds == self._checkout else "the folder"
         for name in walk(top, passed):
-            self._try(os.path.join(top, name), name)
+            file = os.path.join(top, name)
+            try:
+                require_inside(file, self._bounds, name, place)
+            except LeadsOut as link:
+                links.append(link)
+                self._leave_out(file, name)
+            else:
+                self._try(file, name)
         if not any(each.document for each in self._found.values()):
+            if links:
+                raise links[0]
             raise NotFound(f"{given} holds no markdown file", "give a folder with .md files in it")
+        for each in links:
+            self._warn(f"{each.message}, so it was skipped; {each.hint}")
         if passed:
             more = f", and {len(passed) - _MOST_NAMED:,} more" if passed[_MOST_NAMED:] else ""
             self._warn(
@@ -81,9 +117,12 @@ class Reader:
             self._take(path, name, folder)
         except InvalidInput as error:
             self._warn(f"skipped {name}: {error.message}")
-            self._paths.add(path)
-            # No file can have this name. `Imported.named` gives it the one that it had before.
-            self._found.setdefault(f"\0{name}", Source(path, None))
+            self._leave_out(path, name)
+
+    def _leave_out(self, path: str, name: str) -> None:
+        self._paths.add(path)
+        # No file can have this name. `Imported.named` gives it the one that it had before.
+        self._found.setdefault(f"\0{name}", Source(path, None))
 
     def _take(self, path: str, name: str, folder: str = "") -> None:
         """`folder` is the one that it applies to, if a nested guide pointed to it."""
@@ -146,6 +185,11 @@ class Reader:
 
 def is_in(path: str, folder: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
+def _starts_in(path: str, folder: str) -> bool:
+    """Whether the way to it passes through that folder, wherever its links lead from there."""
+    return any(is_in(os.path.realpath(parent), folder) for parent in PurePath(path).parents)
 
 
 def _relative(path: str, folder: str) -> str:

@@ -38,6 +38,8 @@ class Notes:
                 yield self._step(path)
             except Damaged:
                 raise
+            except sources.LeadsOut as link:
+                yield self._skipped(path, link.message, link.wanted)
             except (GitmemError, OSError) as error:
                 cause = disk.cause(error)
                 reason = cause.message.removeprefix(f"{path} cannot be imported: ")
@@ -64,10 +66,10 @@ class Notes:
         name, is_known = self._name(path), self._record.has(path)
         if not is_known and (twin := conventions.twin_of(path, self._taken, self._root)):
             return SetupStep(name=name, action="none", reason=f"the same as {self._name(twin)}")
-        if reason := self._why_not(path):
-            command = f"gitmem import {shlex.quote(self._typed(path))}"
-            hint = f"`{command}{self._workspace.flag(self._workspace.scope)}` takes it"
-            return SetupStep(name=name, action="skip", reason=reason, hint=hint)
+        if not is_known:
+            sources.require_inside(path, self._root, "it")
+        if reason := self._why_private(path):
+            return self._skipped(path, reason, path)
         warnings: list[str] = []
         listening = copy.copy(self._workspace)
         listening.warn = warnings.append
@@ -87,6 +89,11 @@ class Notes:
             notes=notes,
         )
 
+    def _skipped(self, path: str, reason: str, wanted: str) -> SetupStep:
+        command = f"gitmem import {shlex.quote(self._typed(wanted))}"
+        hint = f"`{command}{self._workspace.flag(self._workspace.scope)}` takes it"
+        return SetupStep(name=self._name(path), action="skip", reason=reason, hint=hint)
+
     def _left_out(self, kept: Sequence[Entry]) -> Iterator[str]:
         ids = [entry.id for entry in kept if (entry.file, entry.id) not in self._counted]
         self._counted |= {(entry.file, entry.id) for entry in kept}
@@ -100,19 +107,16 @@ class Notes:
             )
 
     def _typed(self, path: str) -> str:
-        return self._name(path) if self._workspace.folder == self._root else path
+        is_near = self._workspace.folder == self._root and sources.is_in(path, self._root)
+        return self._name(path) if is_near else path
 
-    def _why_not(self, path: str) -> str | None:
+    def _why_private(self, path: str) -> str | None:
         """It goes by every file that an import would read and that no person has imported."""
-        if not (sources.is_in(os.path.realpath(path), self._root) or self._record.has(path)):
-            return "it is a link that leads out of the project"
         for file in imports.files_of(self._workspace, path):
             if self._record.has(file):
                 continue
             real = os.path.realpath(file)
             subject = "it" if file == path else self._name(file)
-            if not sources.is_in(real, self._root):
-                return f"{subject} is a link that leads out of the project"
             if self._is_shared and any(map(self._is_private, (file, real))):
                 return f"{subject} is private, and this project's memory has a remote of its own"
         return None

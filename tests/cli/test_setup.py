@@ -200,6 +200,9 @@ def test_a_link_out_of_the_project_is_not_followed_unasked(project):
     result = project.json("setup", "--yes")
     assert actions(result) == {"AGENTS.md": "import", "CLAUDE.md": "skip", ".roo/rules/": "skip"}
     assert len(notes(project)) == 2
+    for step in result["notes"]:
+        if step["action"] == "skip":
+            assert project.json(*shlex.split(step["hint"].split("`")[1])[1:])["changes"]
 
 
 def test_one_failure_does_not_stop_the_rest(project, unchecked):

@@ -186,3 +186,52 @@ def test_real_files_one_at_a_time_give_the_bytes_of_their_folder(machine, memory
     machine.memory("global").import_notes(CORPUS / name)
     assert stored(memory) == stored(machine.memory("global"))
     assert stored(memory) == {file.name: file.read_bytes() for file in (CORPUS / name).iterdir()}
+
+
+@pytest.fixture
+def rules(machine):
+    """A project's folder of rules, with a private file outside the project."""
+    machine.git("init", "-q")
+    (machine.home / "private").mkdir()
+    (machine.home / "private" / "diary.md").write_text("- Private.\n")
+    (folder := machine.project / ".roo" / "rules").mkdir(parents=True)
+    return folder
+
+
+@pytest.mark.parametrize("flags", [(), ("--global",)])
+def test_a_link_out_of_a_folder_is_taken_only_by_name(machine, rules, flags):
+    memory = machine.memory("global" if flags else "project")
+    (rules / "b.md").symlink_to(machine.home / "private" / "diary.md")
+    assert "b.md is a link that leads out" in machine.run("import", rules, *flags, code=1).err
+    (rules / "a.md").write_text("- Public.\n")
+    assert "b.md is a link that leads out" in machine.run("import", rules, *flags).err
+    assert texts(memory) == ["Public."]
+    machine.run("import", rules / "b.md", *flags)
+    machine.run("import", rules, *flags)
+    assert texts(memory) == ["Public.", "Private."]
+
+
+@pytest.mark.parametrize("command", ["import .roo/rules", "setup --yes"])
+def test_a_file_that_becomes_a_link_out_is_not_followed(machine, memory, rules, command):
+    (machine.project / "shared.md").write_text("- Shared.\n")
+    (rules / "a.md").symlink_to("../../shared.md")
+    (rules / "b.md").write_text("- Public.\n")
+    machine.run("import", rules)
+    (rules / "b.md").unlink()
+    (rules / "b.md").symlink_to(machine.home / "private" / "diary.md")
+    machine.run(*command.split(), env={"PATH": ""})
+    assert texts(memory) == ["Shared.", "Public."]
+
+
+@pytest.mark.parametrize(
+    ("link", "given"), [(".roo/rules/x", ".roo/rules/x"), ("up", "up/private")]
+)
+def test_a_folder_behind_a_link_out_is_taken_only_by_its_real_path(
+    machine, memory, rules, link, given
+):
+    private = machine.home / "private"
+    (machine.project / link).symlink_to(private if link == given else machine.home)
+    assert f"import {private} by name" in machine.run("import", given, code=1).err
+    assert texts(memory) == []
+    machine.run("import", private)
+    assert texts(memory) == ["Private."]
