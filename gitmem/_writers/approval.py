@@ -64,7 +64,7 @@ def decide(
         record = run_log.find(workspace.home, record.run)
         if record.status != "held":
             raise InvalidInput(
-                f"run {record.run} is {record.status}, not held", "`gitmem runs` lists the runs"
+                f"run {record.run} is {record.standing}, not held", "`gitmem runs` lists the runs"
             )
         proposal, rejected = Proposal(work.head, work.head), set()
         try:
@@ -223,7 +223,8 @@ def cancel(workspace: Workspace, id: str) -> Run:
     if record.status != "running":
         hint = f"`gitmem runs reject {record.run}` drops it" if record.status == "held" else ""
         raise InvalidInput(
-            f"run {record.run} is {record.status}, not running", hint or "there is nothing to stop"
+            f"run {record.run} is {record.standing}, not running",
+            hint or "there is nothing to stop",
         )
     disk.write(state.RUN_STOPS.path(workspace.home, record.run), b"", durable=False)
     deadline = time.monotonic() + 10

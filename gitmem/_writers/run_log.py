@@ -50,6 +50,11 @@ class RunRecord:
         """For a run that has a plan. These two kinds have nothing else held."""
         return self.kind in ("checkpoint", "agent")
 
+    @property
+    def standing(self) -> str:
+        """Its status in a message. That of a rejected run is stored as `cancelled`."""
+        return "rejected" if self.rejected else self.status
+
     def scope_now(self, home: Home) -> Scope:
         """Its scope, which may have been joined into another since."""
         scope = Scope(home, self.scope)

@@ -152,6 +152,16 @@ def test_a_held_run_is_listed_until_it_is_decided_and_then_is_not_new(machine):
     assert "was not rejected" in machine.run("runs", "reopen", run, code=1).err
 
 
+def test_a_rejected_run_is_called_that_once_and_never_cancelled(machine):
+    run = story.held_dream(story.noted(machine)).run
+    for command, code in (("reject", 0), ("show", 0), ("approve", 1), ("cancel", 1)):
+        done = machine.run("runs", command, run, code=code)
+        said = done.out + done.err
+        assert (said.count("rejected"), said.count("cancelled")) == (1, 0)
+    assert "rejected" in machine.run("runs", "list").out
+    assert machine.json("runs", "show", run)["status"] == "cancelled"
+
+
 def test_a_rejection_that_was_undone_vetoes_nothing(machine):
     memory = story.noted(machine)
     run = story.held_dream(memory).run

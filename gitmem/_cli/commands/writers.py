@@ -302,7 +302,7 @@ def listing(runs: Sequence[Run], scope_name: Callable[[str], str]) -> Iterator[L
             ("dim", ago(run.started) if run.started else ""),
             ("", run.writer or run.kind),
             ("bold", names[run.scope]),
-            (_STYLES.get(run.status, ""), run.status),
+            (_STYLES.get(run.status, ""), "rejected" if run.rejected else run.status),
             ("dim", run.model or run.backend or ""),
             ("dim", _tokens(run)),
             ("", run.error or ""),
@@ -324,11 +324,14 @@ def run_lines(run: Run, here: str) -> Iterator[Line]:
         yield from _held(run)
     elif run.status == "failed":
         yield Line(f"{what} failed: {run.error}", hang=2)
+    elif run.rejected:
+        # Its first note says the same.
+        yield Line(f"{what} {run.run} was rejected.")
+        yield from map(Line, run.notes[1:])
+        yield Line(("dim", "Undo it: "), f"gitmem runs reopen {run.run}")
     elif run.status in ("cancelled", "running"):
         yield Line(f"{what} {run.run} {'is' if run.status == 'running' else 'was'} {run.status}.")
         yield from map(Line, run.notes)
-        if run.rejected:
-            yield Line(("dim", "Undo it: "), f"gitmem runs reopen {run.run}")
     else:
         would = f"{what} would apply" if run.dry_run else None
         nothing = f"{what} changed nothing."
