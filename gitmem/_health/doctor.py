@@ -13,6 +13,7 @@ from contextlib import suppress
 from copy import copy
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem import _clients, _gates, _recovery
@@ -156,11 +157,18 @@ def permissions(workspace: Workspace) -> Iterator[Finding]:
         modes.tighten(loose)
         return "made them private"
 
-    loose, cache = modes.loose(workspace.home.path), os.path.realpath(workspace.home.cache())
-    # A killed process leaves libgit2's and tantivy's files as they were made, in private folders.
-    if exposed := [
-        p for p in loose if ".git" not in p.parent.parts and not p.is_relative_to(cache)
-    ]:
+    def is_sheltered(path: Path) -> bool:
+        """Agents, editors, libgit2 and tantivy follow the umask, below folders that are private.
+
+        If one of those is not private, it is reported itself.
+        """
+        is_saved = path.parent.is_relative_to(memory)
+        return is_saved or ".git" in path.parent.parts or path.is_relative_to(cache)
+
+    home = workspace.home
+    memory, cache = os.path.realpath(home.memory()), os.path.realpath(home.cache())
+    loose = modes.loose(home.path)
+    if exposed := [path for path in loose if not is_sheltered(path)]:
         more = f" and {len(loose) - 1} more" if loose[1:] else ""
         yield Finding("problem", f"other users can read {exposed[0]}{more}", repair=tighten)
     else:

@@ -305,6 +305,25 @@ def test_everything_is_private_whatever_the_umask(joined):
     assert (laptop.store / "store.json").stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.skipif(os.name == "nt", reason="modes mean nothing on Windows")
+@pytest.mark.parametrize("opened", [".", "memory"])
+def test_an_agents_own_file_is_exposed_only_if_a_folder_above_it_is(machine, memory, opened):
+    def status():
+        checks = machine.json("doctor", code=None)
+        return next(each["status"] for each in checks if each["name"] == "permissions")
+
+    memory.add("A note.")
+    (file := memory.path() / "notes" / "a.md").parent.mkdir()
+    file.write_text("- Saved by an agent.\n")
+    file.parent.chmod(0o755)
+    file.chmod(0o644)
+    assert status() == "ok"
+    (machine.store / opened).chmod(0o755)
+    assert status() == "problem"
+    machine.run("doctor", "--fix")
+    assert permissions.loose(machine.store) == []
+
+
 @pytest.mark.parametrize("command", ["add", "edit", "import"])
 def test_what_is_redacted_from_a_persons_words_can_be_had_back(machine, command):
     text = "The fixture has DB_PASSWORD=" + "tulip42x"
