@@ -739,12 +739,12 @@ class SetupStep:
     name: str
     action: Literal["connect", "import", "update", "none", "skip", "failed"]
     reason: str | None = None
-    """Why there was nothing to do, or why it was skipped or failed."""
+    """Why there was nothing to do or to count, or why it was skipped or failed."""
     hint: str | None = None
     files: tuple[str, ...] = ()
     """The client's files that change."""
     entries: int = 0
-    """How many the import adds, changes or removes."""
+    """How many the import adds, changes or removes, apart from front matter."""
     rev: str | None = None
     notes: tuple[str, ...] = ()
 

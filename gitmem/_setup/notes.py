@@ -3,11 +3,12 @@
 import copy
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from gitmem._clients import claude_code
 from gitmem._edit import cast, conventions, imports, sources
 from gitmem._edit.imported import Imported
+from gitmem._entries import front_matter
 from gitmem._home import disk
 from gitmem._home.scope import Damaged, Scope
 from gitmem._projects import shared
@@ -75,19 +76,26 @@ class Notes:
         listening.warn = warnings.append
         done = imports.import_notes(listening, path, self._dry_run)
         self._taken.append(path)
-        entries = (change.after or change.before for change in done.changes)
-        changed = {(entry.file, entry.id) for entry in entries if entry} - self._counted
-        self._counted |= changed
+        changed = self._uncounted(change.after or change.before for change in done.changes)
+        count = len(_without_front_matter(changed))
         notes = (*warnings, *self._left_out(done.kept))
         if is_known and not changed:
             return SetupStep(name=name, action="none", reason="already imported", notes=notes)
         return SetupStep(
             name=name,
             action="update" if is_known else "import",
-            entries=len(changed),
+            reason="only front matter" if changed and not count else None,
+            entries=count,
             rev=done.rev,
             notes=notes,
         )
+
+    def _uncounted(self, entries: Iterable[Entry | None]) -> list[Entry]:
+        """Those that no earlier step has counted. From now on they are counted."""
+        by_place = {(entry.file, entry.id): entry for entry in entries if entry}
+        found = [entry for place, entry in by_place.items() if place not in self._counted]
+        self._counted.update(by_place)
+        return found
 
     def _skipped(self, path: str, reason: str, wanted: str) -> SetupStep:
         command = f"gitmem import {shlex.quote(self._typed(wanted))}"
@@ -95,8 +103,7 @@ class Notes:
         return SetupStep(name=self._name(path), action="skip", reason=reason, hint=hint)
 
     def _left_out(self, kept: Sequence[Entry]) -> Iterator[str]:
-        ids = [entry.id for entry in kept if (entry.file, entry.id) not in self._counted]
-        self._counted |= {(entry.file, entry.id) for entry in kept}
+        ids = [entry.id for entry in _without_front_matter(self._uncounted(kept))]
         if ids:
             command = (
                 f"gitmem blame {short_id(ids[0])}{self._workspace.flag(self._workspace.scope)}"
@@ -123,6 +130,11 @@ class Notes:
 
     def _is_private(self, file: str) -> bool:
         return conventions.is_private(file) or self._ignored.has(file)
+
+
+def _without_front_matter(entries: Iterable[Entry]) -> list[Entry]:
+    """It is stored as an entry, but a person who counts their notes does not count it."""
+    return [entry for entry in entries if not front_matter.is_all(entry.text)]
 
 
 def offers(workspace: Workspace, checkout: Checkout | None) -> Iterator[Suggestion]:

@@ -170,6 +170,16 @@ def test_one_guide_under_two_names_is_taken_once(project, form):
     assert "not imported" not in project.run("status").out
 
 
+def test_front_matter_is_not_counted(project):
+    rule = "---\nglobs: *.py\n---\n- Use ruff.\n"
+    put(project.project, {".cursor/rules/a.mdc": rule, "web/AGENTS.md": "- Use pnpm.\n"})
+    for flag in ("--dry-run", "--yes"):
+        counts = {step["name"]: step["entries"] for step in project.json("setup", flag)["notes"]}
+        assert counts == {"AGENTS.md": 2, ".cursor/rules/": 1, "web/AGENTS.md": 1}
+    put(project.project, {".cursor/rules/a.mdc": rule.replace("*.py", "*.pyi")})
+    assert "updated   .cursor/rules/: only front matter" in project.run("setup", "--yes").out
+
+
 def test_a_copy_in_a_package_keeps_its_own_conditions(project):
     put(project.project, {"web/AGENTS.md": "- Use pnpm.\n", "app/AGENTS.md": "- Use pnpm.\n"})
     project.run("setup", "--yes")
