@@ -76,13 +76,28 @@ class SettingsFile(ClientFile):
             try:
                 return tomlkit.parse(self.before)
             except tomlkit.exceptions.TOMLKitError as error:
-                raise ValueError(error) from error
+                raise self._invalid_toml(error) from error
         if not self.before.strip() or (comments and jsonc.is_empty(self.before)):
             return {}
         value = (jsonc.loads if comments else json.loads)(self.before)
         if not isinstance(value, dict):
             raise ValueError("it is not a JSON object")
         return value
+
+    def _invalid_toml(self, error: Exception) -> InvalidInput:
+        """tomlkit reports the end of a file as a NUL in column 0, so tomllib is asked why."""
+        import tomllib  # noqa: PLC0415
+
+        cause, hint = str(error), _UNCHANGED
+        try:
+            tomllib.loads(self.before.rstrip())
+        except tomllib.TOMLDecodeError as clearer:
+            cause = str(clearer)
+        if cause.endswith("(at end of document)"):
+            last = self.before.rstrip().count("\n") + 1
+            cause = f"it ends at line {last} with a setting unfinished, as if it was cut short"
+            hint = "finish or remove that setting, and try again; nothing was changed"
+        return InvalidInput(f"{self.path} is not valid TOML: {cause}", hint)
 
     def part(self, *keys: str, kind: type = dict) -> Any:
         """The table or list at a place, which is made if it is missing."""

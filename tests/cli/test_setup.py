@@ -227,6 +227,24 @@ def test_one_failure_does_not_stop_the_rest(project, unchecked):
     assert "failed    CLAUDE.md: it holds git's conflict" in project.run("setup", "-y", code=1).out
 
 
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        *((cut, "line 2 with a setting unfinished") for cut in ("b", "b =\n", 'b = "x', "[mcp_s")),
+        ("b = [1,\n", "as if it was cut short"),
+        ("b c\nd = 1\n", "(at line 2, column 3)"),
+    ],
+)
+def test_an_invalid_codex_config_is_explained_and_left_alone(project, rest, cause):
+    put(project.home, {".codex/config.toml": f"a = 1\n{rest}"})
+    before = contents(project.home / ".codex")
+    (step,) = project.json("setup", "--yes", code=1)["clients"]
+    for said in (project.run("install", "codex", code=1).err, f"{step['reason']} {step['hint']}"):
+        assert f"{project.home / '.codex' / 'config.toml'} is not valid TOML: " in said
+        assert cause in said and "try again; nothing was changed" in said
+    assert contents(project.home / ".codex") == before
+
+
 def test_a_client_that_does_not_answer_is_a_failure(project, monkeypatch):
     put(project.home, {".codex/x": ""})
     monkeypatch.setattr(doctor, "_answer", lambda *_, **__: b"")
