@@ -63,9 +63,10 @@ def _scrub(workspace: Workspace, project: str) -> Callable[[str], str]:
 def transcripts_of(workspace: Workspace, project: str, *, keep: bool = True) -> dict[str, str]:
     """By session, the transcripts of a project that are still on this machine.
 
-    Without `keep`, it does not start a record of where each of them began.
+    Without `keep`, it does not start a record of where each of them began, and does
+    without one that cannot be written to.
     """
-    if not (keep or os.path.exists(state.MESSAGES.path(workspace.home, project))):
+    if not (keep or os.access(state.MESSAGES.path(workspace.home, project), os.W_OK)):
         return _transcripts(workspace, project, None)
     with messages.opened(workspace.home, project) as past:
         return _transcripts(workspace, project, past)

@@ -9,7 +9,6 @@ from gitmem._entries import blocks, limits, times
 from gitmem._home import conversations, digests, kinds
 from gitmem._home.scope import Scope
 from gitmem._projects import projects, sessions
-from gitmem._search.stale import marks
 from gitmem._store import scrubbing
 from gitmem._workspace import Path, Workspace
 from gitmem._writers import checkpoint as checkpoints
@@ -55,9 +54,9 @@ def dream(
         )
 
     def work(run: ActiveRun, model: Model | None) -> Outcome:
-        workspace.capture(scope)
-        stale = marks.marks(workspace, scope, float("inf")) if model else {}
-        return by_backend(run, model, files, stale, force=force, confirm=confirm)
+        if not run.dry_run:
+            workspace.capture(scope)  # No model is asked about a scope that cannot be written to.
+        return by_backend(run, model, files, force=force, confirm=confirm)
 
     return _run(workspace, options, "dream", scope, with_backend(work, options.offline))
 

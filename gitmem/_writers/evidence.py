@@ -33,7 +33,7 @@ def sources(run: ActiveRun, given: Sequence[str]) -> list[Source]:
     ]
     if run.scope.kind is kinds.PROJECT:
         known = {each["session"]: each for each in sessions.conversations_of(home, run.scope.id)}
-        transcripts = transcripts_of(run.workspace, run.scope.id)
+        transcripts = transcripts_of(run.workspace, run.scope.id, keep=not run.dry_run)
         ids = dict.fromkeys([*sessions.sessions_of(home, run.scope.id), *known, *transcripts])
         every = [Source(id, transcripts.get(id), known.get(id, {"session": id})) for id in ids]
         for source in sorted(every, key=_last_active)[::-1]:

@@ -8,6 +8,8 @@ import sys
 import pytest
 
 from gitmem._store import swap
+from tests import talk
+from tests.agents.test_history import claude_session
 
 TEXTS = ["First fact.", "Second fact.", "Third fact.", "Fourth fact."]
 
@@ -198,6 +200,29 @@ def test_a_read_only_home_is_read_and_refuses_writes_cleanly(machine, scope, unp
     finally:
         subprocess.run(["chmod", "-R", "u+w", machine.store], check=True)
     scope.assert_works()
+
+
+@pytest.mark.parametrize("has_history", [False, True])
+def test_a_dry_run_of_a_dream_works_in_a_read_only_home(machine, api, unprivileged, has_history):
+    machine.run("add", "Tests need Postgres.")
+    with machine.active():
+        claude_session(machine, "s1", talk.user("We moved to NATS."), talk.assistant("Noted."))
+    if has_history:
+        machine.run("history", "NATS")
+    with machine.active():
+        claude_session(machine, "s2", talk.user("Use pnpm."), talk.assistant("Noted."))
+    api.answer = {"operations": [{"op": "add", "text": "The queue is NATS."}]}
+    subprocess.run(["chmod", "-R", "a-w", machine.store], check=True)
+    try:
+        assert "The queue is NATS." in machine.spawn("dream", "--dry-run", **unprivileged).out
+        assert "We moved to NATS." in api.sent()
+        offline = machine.spawn("dream", "--dry-run", "--offline", **unprivileged)
+        assert "changed nothing" in offline.out
+        assert "may not write" in machine.spawn("dream", code=1, **unprivileged).err
+        api.answer = {"artifacts": []}
+        assert "changed nothing" in machine.spawn("distill", "--dry-run", **unprivileged).out
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", machine.store], check=True)
 
 
 def test_a_really_full_disk_refuses_cleanly_and_recovers(machine):

@@ -1,9 +1,10 @@
 """The dream: consolidates one scope, by a plan from a model, from rules or from a file."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from gitmem._entries import cues
 from gitmem._search import reading
+from gitmem._search.stale import marks
 from gitmem._store import lookup
 from gitmem._store.history import History
 from gitmem._store.paths import MAIN_FILE, byte_budget
@@ -38,13 +39,12 @@ def by_backend(
     run: ActiveRun,
     model: Model | None,
     transcripts: Sequence[str],
-    stale: Mapping[str, str],
     *,
     force: bool,
     confirm: Callable[[Price], bool] | None,
 ) -> Outcome:
     with run.workspace.reading(run.scope) as history:
-        plan, unreviewed = _plan(run, history, model, transcripts, stale, confirm)
+        plan, unreviewed = _plan(run, history, model, transcripts, confirm)
         outcome = _carry_out(run, history, plan, force, insist=False)
     if not model:
         run.notes.append("No model was used, so only rules ran: duplicates, expiry and size.")
@@ -58,12 +58,12 @@ def _plan(
     history: History,
     model: Model | None,
     transcripts: Sequence[str],
-    stale: Mapping[str, str],
     confirm: Callable[[Price], bool] | None,
 ) -> tuple[Plan, Unreviewed | None]:
     tree = history.state().tree()
     reply, unreviewed = Reply(operations=[]), None
     if model:
+        stale = marks.marks(run.workspace, run.scope, float("inf"))
         uses = reading.uses(run.workspace, history.repository.scope)
         shown = view.of(tree, history, stale, uses)
         batches = by_model.batches(shown, model)
