@@ -106,10 +106,10 @@ def _cues(workspace: Workspace, scrubber: Scrubber, when: str | None) -> Metadat
     """A person is told what is wrong with cues. An agent's note is stored without the bad ones."""
     if when is None:
         return {}
-    when = scrubber.clean(when)
+    given, when = when, scrubber.clean(when)
     if not workspace.agent or cues.is_none(when):
         return checked(when=when)
-    kept = cues.usable(when)
+    kept = cues.usable(scrubber.clean(scrubbing.unmarked_cues(given)))
     if not cues.covers(kept, when):
         workspace.warn(
             f"some cues were left out; give at most {cues.MOST_BY_MODEL} short phrases of plain "

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem import _privacy, _store
-from gitmem._entries import comments, encoding, limits
+from gitmem._entries import comments, cues, encoding, limits
 from gitmem._entries.diff import Operation
 from gitmem._entries.sequences import shared_ends
 from gitmem._home import disk, kinds, settings, state
@@ -60,6 +60,13 @@ def told(
     words += f"; the original is in {kept}" if kept else ""
     is_allowable = not to_model and set(kinds) - {"data-uri", "image"}
     return words + (f"; {MARKER} on a line keeps it as it is" if is_allowable else "")
+
+
+def unmarked_cues(when: str) -> str:
+    """Without the phrases that hold the marker, which a model's scrubber would only reword."""
+    if MARKER not in when:
+        return when
+    return cues.as_text([phrase for phrase in cues.phrases(when) if MARKER not in phrase])
 
 
 def rewordings(before: Snapshot, after: Snapshot) -> list[Operation]:

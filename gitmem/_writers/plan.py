@@ -5,10 +5,19 @@ import re
 from itertools import pairwise
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+)
 from pydantic.json_schema import SkipJsonSchema
 
 from gitmem._entries import cues, limits
+from gitmem._store.scrubbing import unmarked_cues
 from gitmem._text import to_text
 from gitmem.errors import InvalidInput
 
@@ -23,7 +32,7 @@ ChangedType = Annotated[str | None, WithJsonSchema({"type": "string", "enum": ["
 """A model chooses among these. A plan from a file may name any type."""
 
 
-Cues = Annotated[str, BeforeValidator(cues.as_text)]
+Cues = Annotated[str, BeforeValidator(cues.as_text), AfterValidator(unmarked_cues)]
 """Cues in the wrong shape must not cost the note."""
 
 

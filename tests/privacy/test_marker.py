@@ -13,7 +13,7 @@ TOKEN, OTHER = (f"ghp_{letters * 6}" for letters in ("a1B2c3", "z9Y8x7"))
 MARKED = f"The deploy job logs in with {TOKEN} <!-- gitmem-allow -->"
 MINE = f"The fixture of the login page is {OTHER} <!-- gitmem-allow -->"
 
-pytestmark = pytest.mark.filterwarnings("ignore:redacted")
+pytestmark = pytest.mark.filterwarnings("ignore:redacted", "ignore:some cues")
 
 
 def texts(memory):
@@ -61,7 +61,7 @@ def profile(machine, api):
 
 def agent(machine, api):
     memory = machine.memory(agent="claude-code")
-    memory.add(MARKED, section=MARKED, reason=MARKED)
+    memory.add(MARKED, section=MARKED, reason=MARKED, when=f"{TOKEN}; gitmem-allow")
     memory.edit(memory.add("Plain words.").id, text=f"Edited. {MARKED}")
     memory.forget(memory.add("Other words.").id, reason=MARKED)
     memory.save_file("saved.md", f"- Saved. {MARKED}\n".encode(), base=None)
