@@ -56,15 +56,17 @@ def _project_of(workspace: Workspace, session: str) -> str:
 
 
 def _scrub(workspace: Workspace, project: str) -> Callable[[str], str]:
-    return scrubber(workspace.home, Scope.of_project(workspace.home, project), widely=True).clean
+    scope = Scope.of_project(workspace.home, project)
+    return scrubber(workspace.home, scope, widely=True).for_model().clean
 
 
 def transcripts_of(workspace: Workspace, project: str, *, keep: bool = True) -> dict[str, str]:
     """By session, the transcripts of a project that are still on this machine.
 
-    Without `keep`, it does not start a record of where each of them began.
+    Without `keep`, it does not start a record of where each of them began, and does
+    without one that cannot be written to.
     """
-    if not (keep or os.path.exists(state.MESSAGES.path(workspace.home, project))):
+    if not (keep or os.access(state.MESSAGES.path(workspace.home, project), os.W_OK)):
         return _transcripts(workspace, project, None)
     with messages.opened(workspace.home, project) as past:
         return _transcripts(workspace, project, past)

@@ -3,11 +3,12 @@
 import copy
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from gitmem._clients import claude_code
 from gitmem._edit import cast, conventions, imports, sources
 from gitmem._edit.imported import Imported
+from gitmem._entries import front_matter
 from gitmem._home import disk
 from gitmem._home.scope import Damaged, Scope
 from gitmem._projects import shared
@@ -38,6 +39,8 @@ class Notes:
                 yield self._step(path)
             except Damaged:
                 raise
+            except sources.LeadsOut as link:
+                yield self._skipped(path, link.message, link.wanted)
             except (GitmemError, OSError) as error:
                 cause = disk.cause(error)
                 reason = cause.message.removeprefix(f"{path} cannot be imported: ")
@@ -64,32 +67,43 @@ class Notes:
         name, is_known = self._name(path), self._record.has(path)
         if not is_known and (twin := conventions.twin_of(path, self._taken, self._root)):
             return SetupStep(name=name, action="none", reason=f"the same as {self._name(twin)}")
-        if reason := self._why_not(path):
-            command = f"gitmem import {shlex.quote(self._typed(path))}"
-            hint = f"`{command}{self._workspace.flag(self._workspace.scope)}` takes it"
-            return SetupStep(name=name, action="skip", reason=reason, hint=hint)
+        if not is_known:
+            sources.require_inside(path, self._root, "it")
+        if reason := self._why_private(path):
+            return self._skipped(path, reason, path)
         warnings: list[str] = []
         listening = copy.copy(self._workspace)
         listening.warn = warnings.append
         done = imports.import_notes(listening, path, self._dry_run)
         self._taken.append(path)
-        entries = (change.after or change.before for change in done.changes)
-        changed = {(entry.file, entry.id) for entry in entries if entry} - self._counted
-        self._counted |= changed
+        changed = self._uncounted(change.after or change.before for change in done.changes)
+        count = len(_without_front_matter(changed))
         notes = (*warnings, *self._left_out(done.kept))
         if is_known and not changed:
             return SetupStep(name=name, action="none", reason="already imported", notes=notes)
         return SetupStep(
             name=name,
             action="update" if is_known else "import",
-            entries=len(changed),
+            reason="only front matter" if changed and not count else None,
+            entries=count,
             rev=done.rev,
             notes=notes,
         )
 
+    def _uncounted(self, entries: Iterable[Entry | None]) -> list[Entry]:
+        """Those that no earlier step has counted. From now on they are counted."""
+        by_place = {(entry.file, entry.id): entry for entry in entries if entry}
+        found = [entry for place, entry in by_place.items() if place not in self._counted]
+        self._counted.update(by_place)
+        return found
+
+    def _skipped(self, path: str, reason: str, wanted: str) -> SetupStep:
+        command = f"gitmem import {shlex.quote(self._typed(wanted))}"
+        hint = f"`{command}{self._workspace.flag(self._workspace.scope)}` takes it"
+        return SetupStep(name=self._name(path), action="skip", reason=reason, hint=hint)
+
     def _left_out(self, kept: Sequence[Entry]) -> Iterator[str]:
-        ids = [entry.id for entry in kept if (entry.file, entry.id) not in self._counted]
-        self._counted |= {(entry.file, entry.id) for entry in kept}
+        ids = [entry.id for entry in _without_front_matter(self._uncounted(kept))]
         if ids:
             command = (
                 f"gitmem blame {short_id(ids[0])}{self._workspace.flag(self._workspace.scope)}"
@@ -100,25 +114,27 @@ class Notes:
             )
 
     def _typed(self, path: str) -> str:
-        return self._name(path) if self._workspace.folder == self._root else path
+        is_near = self._workspace.folder == self._root and sources.is_in(path, self._root)
+        return self._name(path) if is_near else path
 
-    def _why_not(self, path: str) -> str | None:
+    def _why_private(self, path: str) -> str | None:
         """It goes by every file that an import would read and that no person has imported."""
-        if not (sources.is_in(os.path.realpath(path), self._root) or self._record.has(path)):
-            return "it is a link that leads out of the project"
         for file in imports.files_of(self._workspace, path):
             if self._record.has(file):
                 continue
             real = os.path.realpath(file)
             subject = "it" if file == path else self._name(file)
-            if not sources.is_in(real, self._root):
-                return f"{subject} is a link that leads out of the project"
             if self._is_shared and any(map(self._is_private, (file, real))):
                 return f"{subject} is private, and this project's memory has a remote of its own"
         return None
 
     def _is_private(self, file: str) -> bool:
         return conventions.is_private(file) or self._ignored.has(file)
+
+
+def _without_front_matter(entries: Iterable[Entry]) -> list[Entry]:
+    """It is stored as an entry, but a person who counts their notes does not count it."""
+    return [entry for entry in entries if not front_matter.is_all(entry.text)]
 
 
 def offers(workspace: Workspace, checkout: Checkout | None) -> Iterator[Suggestion]:

@@ -33,7 +33,7 @@ def sources(run: ActiveRun, given: Sequence[str]) -> list[Source]:
     ]
     if run.scope.kind is kinds.PROJECT:
         known = {each["session"]: each for each in sessions.conversations_of(home, run.scope.id)}
-        transcripts = transcripts_of(run.workspace, run.scope.id)
+        transcripts = transcripts_of(run.workspace, run.scope.id, keep=not run.dry_run)
         ids = dict.fromkeys([*sessions.sessions_of(home, run.scope.id), *known, *transcripts])
         every = [Source(id, transcripts.get(id), known.get(id, {"session": id})) for id in ids]
         for source in sorted(every, key=_last_active)[::-1]:
@@ -91,7 +91,8 @@ class Unreviewed:
             excerpt, began, time = Excerpt(room), None, None
             with suppress(FileNotFoundError):
                 start = lines.resume(source.transcript, record.get("dream"))
-                reader = Reader(source.transcript, start, self._run.workspace.scrubber().clean)
+                scrubber = self._run.workspace.scrubber().for_model()
+                reader = Reader(source.transcript, start, scrubber.clean)
                 for turn in reader:
                     excerpt.add(turn)
                     began, time = began or turn.time, turn.time or time

@@ -170,6 +170,16 @@ def test_one_guide_under_two_names_is_taken_once(project, form):
     assert "not imported" not in project.run("status").out
 
 
+def test_front_matter_is_not_counted(project):
+    rule = "---\nglobs: *.py\n---\n- Use ruff.\n"
+    put(project.project, {".cursor/rules/a.mdc": rule, "web/AGENTS.md": "- Use pnpm.\n"})
+    for flag in ("--dry-run", "--yes"):
+        counts = {step["name"]: step["entries"] for step in project.json("setup", flag)["notes"]}
+        assert counts == {"AGENTS.md": 2, ".cursor/rules/": 1, "web/AGENTS.md": 1}
+    put(project.project, {".cursor/rules/a.mdc": rule.replace("*.py", "*.pyi")})
+    assert "updated   .cursor/rules/: only front matter" in project.run("setup", "--yes").out
+
+
 def test_a_copy_in_a_package_keeps_its_own_conditions(project):
     put(project.project, {"web/AGENTS.md": "- Use pnpm.\n", "app/AGENTS.md": "- Use pnpm.\n"})
     project.run("setup", "--yes")
@@ -200,6 +210,9 @@ def test_a_link_out_of_the_project_is_not_followed_unasked(project):
     result = project.json("setup", "--yes")
     assert actions(result) == {"AGENTS.md": "import", "CLAUDE.md": "skip", ".roo/rules/": "skip"}
     assert len(notes(project)) == 2
+    for step in result["notes"]:
+        if step["action"] == "skip":
+            assert project.json(*shlex.split(step["hint"].split("`")[1])[1:])["changes"]
 
 
 def test_one_failure_does_not_stop_the_rest(project, unchecked):
@@ -212,6 +225,24 @@ def test_one_failure_does_not_stop_the_rest(project, unchecked):
     assert actions(result, "clients") == {"claude-code": "failed", "codex": "connect"}
     assert actions(result) == {"AGENTS.md": "import", "CLAUDE.md": "failed", "GEMINI.md": "import"}
     assert "failed    CLAUDE.md: it holds git's conflict" in project.run("setup", "-y", code=1).out
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        *((cut, "line 2 with a setting unfinished") for cut in ("b", "b =\n", 'b = "x', "[mcp_s")),
+        ("b = [1,\n", "as if it was cut short"),
+        ("b c\nd = 1\n", "(at line 2, column 3)"),
+    ],
+)
+def test_an_invalid_codex_config_is_explained_and_left_alone(project, rest, cause):
+    put(project.home, {".codex/config.toml": f"a = 1\n{rest}"})
+    before = contents(project.home / ".codex")
+    (step,) = project.json("setup", "--yes", code=1)["clients"]
+    for said in (project.run("install", "codex", code=1).err, f"{step['reason']} {step['hint']}"):
+        assert f"{project.home / '.codex' / 'config.toml'} is not valid TOML: " in said
+        assert cause in said and "try again; nothing was changed" in said
+    assert contents(project.home / ".codex") == before
 
 
 def test_a_client_that_does_not_answer_is_a_failure(project, monkeypatch):
