@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
-from gitmem._entries import carrying, lead_ins
+from gitmem._entries import blocks, carrying, lead_ins
 from gitmem._entries.document import Document
 from gitmem._entries.draft import Draft
 from gitmem._entries.given_places import GivenPlaces
@@ -119,7 +119,8 @@ class _Repair:
             self._restore_front_matter(root)
         for run in runs:
             self._put_back(run)
-        return self._draft.files()
+        # To put one entry right at the cost of another would be no gain.
+        return dict(self._tree.files) if self._draft.disturbed() else self._draft.files()
 
     def _runs(self, strays: list[_Stray]) -> Iterator[list[_Stray]]:
         """Those that go under one heading or lead-in, each followed by those that it introduces."""
@@ -146,10 +147,21 @@ class _Repair:
 
     def _put_back(self, run: list[_Stray]) -> None:
         lead_in = run[0].home.lead_in
-        if lead_in and self._of[lead_in] in self._staying:
+        if lead_in and self._can_join(run, self._of[lead_in]):
             self._join_list(run, self._of[lead_in])
         else:
             self._add_under_heading(run)
+
+    def _can_join(self, run: list[_Stray], lead_in: Slot) -> bool:
+        """A label introduces one list or one block. Anything else needs a copy of that label."""
+        if not (standing := self._staying.get(lead_in)):
+            return False
+        below = carrying.with_dependents([standing])
+        there = [n for n in below if n.lead_in is standing and self._draft.current(n)]
+        new = [s.node for s in run if s.home.lead_in and self._of[s.home.lead_in] is lead_in]
+        sorts = {(node.block.shape, blocks.is_step(node.block)) for node in (*there, *new)}
+        is_one_list = len(sorts) == 1 and new[0].block.shape == "item"
+        return is_one_list or not there or not lead_ins.is_label(standing.block)
 
     def _join_list(self, run: list[_Stray], lead_in: Slot) -> None:
         """Each goes below what it followed at home, so that steps keep their order."""

@@ -73,3 +73,11 @@ def test_a_file_that_returns_for_a_stray_has_its_conditions():
     edited = {**base, "a.md": f"{FRONT}Use make.\n\n{DEPLOY}\nAsk first:\n\n- make release\n"}
     result = both_ways(base, edited, {"b.md": SAFE})
     assert result["a.md"] == f"{FRONT}Ask first:\n\n- make release\n"
+
+
+def test_a_stray_does_not_come_between_a_lead_in_and_its_table():
+    table = "| never |\n|---|\n| make deploy |\n"
+    base = "## Make\n\nSee:\n"
+    result = places(both_ways(base, f"{base}\n{table}", f"{base}\nFirst:\n\n- make lint\n"))
+    assert result[table.strip()] == ("MEMORY.md", "Make", "See:")
+    assert result["make lint"][-1] == "First:"
