@@ -26,7 +26,7 @@ class GivenPlaces:
         return self._headings.allow(slot, merged) and (is_rival or self._labels.allow(slot, merged))
 
     def home(self, slot: Slot, standing: Collection[Slot]) -> Node:
-        """It on the side that moved it further. Between equals, one whose heading is `standing`."""
+        """The version that was moved further, or else one whose heading is still `standing`."""
 
         def claim(node: Node) -> tuple[bool, bool, bool]:
             was = slot.base or node
@@ -59,11 +59,9 @@ class _Owners(ABC):
 
     def allow(self, slot: Slot, merged: Node) -> bool:
         versions = [(node, other) for side, other in self._pairs if (node := side.version(slot))]
-        deciding = [
-            (node, other) for node, other in versions if self._decides(node, other)
-        ] or versions
+        deciding = [(node, other) for node, other in versions if self._decides(node, other)]
         names = self._names(merged)
-        given = (each for node, other in deciding for each in self._given(node, other))
+        given = (each for node, other in deciding or versions for each in self._given(node, other))
         return not versions or any(names & each for each in given)
 
     def is_changed(self, node: Node) -> bool:

@@ -94,8 +94,9 @@ def merge(
     overruled = {path for path, file in by_git.items() if file is not files[path]}
     notes = {s: n for s, n in notes.items() if s.node.path not in overruled or n == "combined"}
     held = {path: [s for root in roots for s in bodies[root]] for path, roots in names.items()}
+    files = Strays(slots, placement.sides, held).sent_home(files | by_git, trusted=by_git)
     return Merged(
-        Strays(slots, placement.sides, held).sent_home(files | by_git, trusted=by_git),
+        files,
         sum(note == "rivals" for note in notes.values()),
         tuple((note, slot.node) for slot, note in notes.items() if prefer_ours),
     )
