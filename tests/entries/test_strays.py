@@ -56,14 +56,14 @@ def test_an_emptied_lead_in_does_not_claim_the_next_one():
 def test_steps_that_go_home_keep_their_order():
     steps = ["Stop the workers.", "Take a backup.", "Run the migrations.", "Check the logs."]
 
-    def guide(first, second, chosen):
-        listed = "".join(f"1. {step}\n" for step in chosen)
-        return f"## Make\n\n{LINT}\n{first}Ask first:\n\n{DEPLOY}\n{second}To upgrade:\n\n{listed}"
+    def upgrade(chosen):
+        return "To upgrade:\n\n" + "".join(f"1. {step}\n" for step in chosen)
 
-    base = guide("## Risky\n\n", "", steps[1:3])
-    result = entries(
-        both_ways(base, guide("", "", steps), guide("## Risky\n\n", "## Ops\n\n", steps[1:3]))
-    )
+    make, ask = f"## Make\n\n{LINT}\n", f"Ask first:\n\n{DEPLOY}\n"
+    base = f"{make}## Risky\n\n{ask}{upgrade(steps[1:3])}"
+    ours = make + ask.replace(DEPLOY, f"- make clean\n{DEPLOY}") + upgrade(steps)
+    theirs = f"## Risky\n\n{ask}## Ops\n\n{upgrade(steps[1:3])}"
+    result = entries(both_ways(base, ours, theirs))
     assert [entry.text for entry in result if entry.lead_ins == ("To upgrade:",)] == steps
     assert len({entry.section for entry in result if entry.text in steps}) == 1
 
